@@ -1,11 +1,15 @@
 """Goals as callers give them, and errors that point back into their text."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from plp.errors import EvidenceError, Note, PlpError, Source, Span
-from plp.grounding.question import Grounding
+from plp.errors import EvidenceError, Note, PlpError, ProgramError, Source, Span
+from plp.grounding.program import Program
+from plp.grounding.question import Grounding, ground
+from plp.grounding.runtime.choices import Weigher
 from plp.inference.conflict import Impossible
+from plp.inference.marginals import solve
+from plp.limits import Budget
 from plp.syntax.operators import Operators
 from plp.syntax.reader import read_term
 from plp.terms import Term, Value, as_value
@@ -53,6 +57,25 @@ def _observed(goal: Asked, holds: object) -> Asked:
     if hasattr(holds, "__len__") or holds not in (True, False):
         raise EvidenceError(f"the evidence on {goal.term} is {holds!r}, not True or False")
     return goal if holds else Asked(Term("\\+", goal.term), goal.source)
+
+
+def grounded(
+    program: Program,
+    goals: Sequence[Goal],
+    given: Given,
+    merge: bool,
+    budget: Budget,
+    weigher: Weigher | None = None,
+) -> Grounding:
+    """As `ground`, for goals as callers give them. Without goals, the program's queries."""
+    wanted = [asked(goal, program.operators) for goal in goals]
+    observed = conditions(given, program.operators)
+    terms, given_terms = [goal.term for goal in wanted], [goal.term for goal in observed]
+    try:
+        return ground(program, terms or None, given_terms, merge, budget, solve, weigher)
+    except ProgramError as error:
+        error.span = error.span or place_of(error, wanted + observed)
+        raise
 
 
 def place_of(error: PlpError, goals: list[Asked]) -> Span | None:

@@ -8,11 +8,10 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from plp.arrays import ints_of
-from plp.errors import Note, PlpError, ProgramError, Source
-from plp.goals import Given, Goal, asked, conditions, contradiction, place_of
+from plp.errors import Note, PlpError, Source
+from plp.goals import Given, Goal, conditions, contradiction, grounded
 from plp.grounding.foreign import PythonPredicate
 from plp.grounding.program import Program, add_clauses, add_facts, consult, empty_program
-from plp.grounding.question import Grounding, ground
 from plp.inference.conflict import Impossible
 from plp.inference.marginals import marginals, solve
 from plp.limits import Budget
@@ -79,7 +78,7 @@ class Model:
         With `any`, each goal has one answer: the probability that it has some.
         """
         budget, observed = budget_of(options), conditions(given, self._program.operators)
-        grounding = self._ground(goals, observed, any, budget)
+        grounding = grounded(self._program, goals, observed, any, budget)
         lineage, engine = grounding.lineage, engine_of(options)
         try:
             found = marginals(lineage, grounding.answers, grounding.evidence, budget, engine)
@@ -102,7 +101,9 @@ class Model:
 
         budget, has_goal = budget_of(options), goal is not None
         observed = conditions(given, self._program.operators)
-        grounding = self._ground([] if goal is None else [goal], observed, has_goal, budget)
+        grounding = grounded(
+            self._program, [] if goal is None else [goal], observed, has_goal, budget
+        )
         lineage, answers, operators = grounding.lineage, grounding.answers, self._program.operators
         required = ints_of(grounding.evidence.to_list() + (answers.to_list() if has_goal else []))
         try:
@@ -123,7 +124,7 @@ class Model:
         from plp.results.names import OutcomeNames
 
         budget, engine = budget_of(options), engine_of(options)
-        grounding = self._ground([goal], given, True, budget)
+        grounding = grounded(self._program, [goal], given, True, budget)
         lineage, evidence = grounding.lineage, grounding.evidence
         required = ints_of(evidence.to_list() + grounding.answers.to_list())
         return Circuit(
@@ -138,7 +139,7 @@ class Model:
         from plp.results.listing import ground_program
 
         budget = budget_of(options)
-        grounding = self._ground(goals, given, False, budget)
+        grounding = grounded(self._program, goals, given, False, budget)
         return "".join(ground_program(grounding, self._program.operators, budget))
 
     def dnf(
@@ -154,7 +155,7 @@ class Model:
         if not isinstance(limit, int) or limit < 1:
             raise PlpError(f"the limit is a positive whole number, not {limit!r}")
         budget = budget_of(options)
-        return dnfs(self._ground(goals, None, any, budget), limit, budget)
+        return dnfs(grounded(self._program, goals, None, any, budget), limit, budget)
 
     def extend(self, *clauses: str | Term | Source, **options: Unpack[Options]) -> Model:
         """This model with more clauses, as text or as terms."""
@@ -222,18 +223,6 @@ class Model:
 
     def _with(self, program: Program) -> Model:
         return Model(self._settings, self._folder, program)
-
-    def _ground(
-        self, goals: Sequence[Goal], given: Given, merge: bool, budget: Budget
-    ) -> Grounding:
-        operators = self._program.operators
-        wanted, observed = [asked(goal, operators) for goal in goals], conditions(given, operators)
-        terms, given_terms = [goal.term for goal in wanted], [goal.term for goal in observed]
-        try:
-            return ground(self._program, terms or None, given_terms, merge, budget, solve)
-        except ProgramError as error:
-            error.span = error.span or place_of(error, wanted + observed)
-            raise
 
 
 def load(

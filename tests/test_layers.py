@@ -6,20 +6,11 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "plp"
 
 LAYERS = [
-    *["freshness", "errors", "arrays", "terms", "watch", "limits", "syntax", "sources"],
-    *["lineage", "grounding", "circuit", "compiler", "inference"],
-    *[
-        "goals",
-        "results",
-        "options",
-        "model",
-        "render",
-        "console",
-        "repl",
-        "__init__",
-        "cli",
-        "__main__",
-    ],
+    *["freshness", "errors", "files", "arrays", "terms", "watch", "limits", "workers", "syntax"],
+    *["sources", "lineage", "grounding", "circuit", "batch", "compiler", "inference", "formats"],
+    *["diagrams", "goals", "options", "semirings", "results", "pictures", "formulas", "tasks"],
+    *["model", "torch", "render", "console", "commands", "repl", "notebook", "__init__", "cli"],
+    "__main__",
 ]
 
 # A term prints as the writer has it, which it imports at the moment of printing.

@@ -12,7 +12,7 @@ from typing import Final, final
 from mypy_extensions import i64, mypyc_attr
 
 from plp.arrays import Ints
-from plp.circuit.circuit import NO_OUTCOME, NO_REASON, ONE, ZERO, Circuit
+from plp.circuit.circuit import NO_REASON, ONE, ZERO, Circuit
 from plp.lineage.formula import REQUIRED
 from plp.lineage.graph import Choices
 
@@ -112,7 +112,8 @@ class Builder:
             return ONE
         index = 2 * tag + (1 if holds else 0)
         if self._indicator[index] == _UNBUILT:
-            self._indicator[index] = self.circuit.new_leaf(self.choices.count() + tag, NO_OUTCOME)
+            variable, value = self.choices.count() + tag, self.choices.outcome_count() + index
+            self._indicator[index] = self.circuit.new_leaf(variable, value)
         return self._indicator[index]
 
 

@@ -6,7 +6,7 @@ over the terms, a join of two tables writes its products in the order that it fi
 product needs no node of its own. `nnf.py` shows the same circuit as *and* and *or* gates.
 
 A leaf says that a variable has one of its values. The variables are the choices, whose values are
-their outcomes, and the indicators of queries.
+their outcomes, and after them the indicators of queries, each with a value for false and for true.
 """
 
 from typing import Final, final

@@ -8,7 +8,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from plp.arrays import Ints
-from plp.circuit.circuit import NO_OUTCOME, ONE, Circuit
+from plp.circuit.circuit import ONE, Circuit
 from plp.circuit.scaled import Scaled
 from plp.circuit.values import ScaledValues, Values
 from plp.limits import Budget
@@ -36,10 +36,10 @@ def backward(circuit: Circuit, values: Values, roots: Ints, budget: Budget) -> N
 
 
 def weigh(circuit: Circuit, values: ScaledValues, weights: vec[float], budget: Budget) -> None:
-    """Evaluate with these weights for the outcomes, and 1 for every indicator."""
+    """Evaluate with these weights for the outcomes, and 1 for the indicators beyond them."""
     for leaf in range(circuit.leaf_node.size):
         outcome = circuit.leaf_outcome[leaf]
-        weight = 1.0 if outcome == NO_OUTCOME else weights[outcome]
+        weight = weights[outcome] if outcome < len(weights) else 1.0
         values.put(circuit.leaf_node[leaf], Scaled(weight))
     forward(circuit, values, budget)
 
@@ -59,6 +59,6 @@ def best_model(circuit: Circuit, root: i64, weights: vec[float], budget: Budget)
                 wanted[right] = 1
     outcomes = Ints()
     for leaf in range(circuit.leaf_node.size):
-        if wanted[circuit.leaf_node[leaf]] and circuit.leaf_outcome[leaf] != NO_OUTCOME:
+        if wanted[circuit.leaf_node[leaf]] and circuit.leaf_outcome[leaf] < len(weights):
             outcomes.push(circuit.leaf_outcome[leaf])
     return outcomes

@@ -60,7 +60,6 @@ class Compiler:
 
     def conjunction(self, literals: Ints) -> i64:
         """The node for the worlds where all the literals hold."""
-        builder = self.builder
         if literals.size == 0:
             return ONE
         if literals.size == 1 and self._engine == "auto":
@@ -68,13 +67,21 @@ class Compiler:
             if self._cone.add(literals[0], limit=0):
                 self._count("read once", 1)
                 return self._read_once.compile(literals[0], self._cone)
+        return self.meeting(requiring(literals))
+
+    def meeting(self, demands: Demands) -> i64:
+        """The node for the worlds that meet the requirements. A smooth builder may be given
+        watched literals too, and each model then has the indicators of their values.
+        """
+        builder = self.builder
         root: i64 = ONE
         covered: set[int] = set()
-        for group in self._groups(self._rewrite(requiring(literals)), builder):
+        for group in self._groups(self._rewrite(demands), builder):
             root = builder.product(root, group.root)
             covered.update(group.choices)
         if builder.smooth:
-            dropped = [each for each in self.relevant_choices(literals) if each not in covered]
+            relevant = self.relevant_choices(demands.literal)
+            dropped = [each for each in relevant if each not in covered]
             root = builder.product(root, builder.anything_of(ints_of(dropped)))
         return root
 

@@ -16,6 +16,7 @@ from plp.grounding.machine.diagnosis import busiest_predicate
 from plp.grounding.machine.machine import Machine, run_until_settled
 from plp.grounding.program import Program
 from plp.grounding.runtime.bags import Bag
+from plp.grounding.runtime.choices import Weigher
 from plp.grounding.runtime.context import Solver
 from plp.grounding.runtime.observations import Observations
 from plp.grounding.storage.cells import (
@@ -44,6 +45,7 @@ def ground(
     merge: bool,
     budget: Budget,
     solver: Solver,
+    weigher: Weigher | None = None,
 ) -> "Grounding":
     """Ground the goals, or else the program's queries, with its evidence and the given goals.
 
@@ -54,6 +56,7 @@ def ground(
         parent = program.database
         database = Database(parent.settings, Store(parent.store), parent)
         machine = Machine(database, budget, solver, repeating)
+        machine.chooser.weigher = weigher
         budget.watch.subject = lambda: busiest_predicate(machine)
         return machine
 

@@ -43,6 +43,10 @@ class Glossary:
     def span(self, clause: i64) -> Span | None:
         raise NotImplementedError
 
+    def labels(self, choice: i64) -> list[Value]:
+        """The labels of a choice's heads, as its instance binds them."""
+        raise NotImplementedError
+
     def exact(self, label: i64) -> "Fraction":
         """The value of a probability as it was written, without rounding."""
         raise NotImplementedError

@@ -5,11 +5,15 @@ from random import Random
 
 import pytest
 
+from plp.circuit.checks import check as check_properties
+from plp.circuit.evaluate import weigh
+from plp.circuit.values import ScaledValues
 from plp.errors import ProgramError
 from plp.inference.compile import compile_goal
 from plp.inference.conflict import Impossible
 from plp.inference.marginals import marginals
 from plp.inference.mpe import most_probable_world
+from plp.inference.smooth import compile_smooth
 from plp.limits import Budget
 from tests.compiler.ground_programs import KINDS, Built, Meaning
 
@@ -67,6 +71,28 @@ def check_circuit(program, meaning, built, engine, rng):
     assert float(goal.probability(flat)) == close(meaning.probability(program.evidence, weights))
 
 
+def check_watching(program, meaning, built, engine, rng):
+    compiled = compile_smooth(built.lineage, built.evidence, built.queries, Budget(), engine)
+    smooth = compiled.smooth
+    assert all(holds for _, holds, _ in check_properties(smooth.circuit, smooth.root, Budget()))
+    weights = [
+        [rng.random() for _ in old] if choice in compiled.choices else old
+        for choice, old in enumerate(program.choices)
+    ]
+    inputs = compiled.weights()
+    for position, weight in enumerate(w for choice in compiled.choices for w in weights[choice]):
+        inputs[position] = weight
+    seen = list(program.evidence)
+    for number, (subject, sign) in enumerate(program.queries):
+        if rng.random() < 0.4:
+            holds = rng.random() < 0.5
+            inputs[compiled.indicator(number, not holds)] = 0.0
+            seen.append((subject, sign == holds))
+    values = ScaledValues(smooth.circuit.node_count())
+    weigh(smooth.circuit, values, inputs, Budget())
+    assert float(values.get(smooth.root)) == close(meaning.probability(seen, weights))
+
+
 def check(kind, seed):
     rng = Random(seed)
     program = kind(rng)
@@ -74,6 +100,7 @@ def check(kind, seed):
     for engine in ENGINES if meaning.is_decided else []:
         check_marginals(program, meaning, built, engine)
         check_mpe(program, meaning, built, engine)
+        check_watching(program, meaning, built, engine, rng)
     program.evidence += program.queries[: not program.evidence]
     for engine in ENGINES if meaning.is_decided else []:
         check_circuit(program, meaning, Built(program), engine, rng)

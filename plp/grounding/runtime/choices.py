@@ -1,6 +1,7 @@
 """Making each choice of the lineage once, when it is first reached."""
 
-from typing import Final, final
+from collections.abc import Callable
+from typing import Final, TypeAlias, final
 
 from mypy_extensions import i64
 
@@ -31,12 +32,17 @@ from plp.lineage.graph import NO_TERM
 from plp.lineage.literals import outcome_literal
 from plp.terms import Term, Value, Var
 
+# How a task reads labels of its own, such as `t(_)` or `?`. It gives the weights that stand in for
+# them (the heads', then perhaps a remainder), or None if they are to be probabilities after all.
+Weigher: TypeAlias = Callable[[list[Value]], list[float] | None]
+
 
 @final
 class Chooser:
     """A choice is known by a cell: its statement's position, with the values of any variables."""
 
     def __init__(self, database: Database, heap: Heap, glossary: TermGlossary) -> None:
+        self.weigher: Weigher | None = None
         self._database: Final = database
         self._heap: Final = heap
         self._glossary: Final = glossary
@@ -110,13 +116,17 @@ class Chooser:
             chance.labels[index] if is_frozen_ground(term) else self._value(term, slots)
             for index, term in enumerate(chance.label_terms)
         ]
+        for label in labels:
+            if type(label) is not float:
+                self._glossary.written_labels[self._choices.count()] = labels
+        stand_ins = None if self.weigher is None else self.weigher(labels)
+        if stand_ins is not None:
+            self._glossary.written_labels[self._choices.count()] = labels
+            return stand_ins
         numbers = [
             self._number(chance.labels[index], term, slots)
             for index, term in enumerate(chance.label_terms)
         ]
-        for label in labels:
-            if type(label) is not float:
-                self._glossary.written_labels[self._choices.count()] = labels
         return weights_of(labels, numbers, self._database.settings.normalize)
 
     def _number(self, label: Value, term: i64, slots: i64) -> float:

@@ -108,6 +108,13 @@ class TermGlossary(Glossary):
     def span(self, clause: i64) -> Span | None:
         return self._database.span(clause)
 
+    def labels(self, choice: i64) -> list[Value]:
+        written, choices = self.written_labels.get(choice), self.choices
+        if written is not None:
+            return written
+        outcomes = range(choices.start(choice), choices.end(choice))
+        return [choices.weight[each] for each in outcomes if choices.term[each] != NO_TERM]
+
     def exact(self, label: i64) -> "Fraction":
         choices = self.choices
         choice = choices.choice_of[label]

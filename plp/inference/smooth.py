@@ -1,0 +1,54 @@
+"""Compiling once, for all weights and for all observations of some watched literals."""
+
+from librt.vecs import vec
+
+from plp.arrays import Ints, ints_of
+from plp.circuit.circuit import trimmed
+from plp.circuit.smooth import SmoothCircuit, over_variables
+from plp.compiler.compiler import Compiler
+from plp.limits import Budget
+from plp.lineage.formula import requiring
+from plp.lineage.graph import Lineage
+
+
+class Compiled:
+    """A smooth circuit, and what its variables are in a lineage.
+
+    The first variables are the relevant `choices`, whose inputs are the `outcomes`. Each watched
+    literal has a variable after them.
+    """
+
+    def __init__(self, smooth: SmoothCircuit, lineage: Lineage, choices: list[int]) -> None:
+        self.smooth = smooth
+        self.lineage = lineage
+        self.choices = choices
+        bounds = lineage.choices.bounds.to_list()
+        self.outcomes = [each for at in choices for each in range(bounds[at], bounds[at + 1])]
+
+    def indicator(self, watched: int, holds: bool) -> int:
+        """The input that says whether a watched literal holds."""
+        return len(self.outcomes) + 2 * watched + holds
+
+    def weights(self) -> vec[float]:
+        """For each input, the program's own weight, or 1 if it is an indicator."""
+        own = self.lineage.choices.weight
+        indicators = self.smooth.input_count() - len(self.outcomes)
+        return vec[float]([own[outcome] for outcome in self.outcomes] + [1.0] * indicators)
+
+
+def compile_smooth(
+    lineage: Lineage, required: Ints, watched: Ints, budget: Budget, engine: str = "auto"
+) -> Compiled:
+    """A circuit whose models are the worlds where all that is required holds."""
+    compiler = Compiler(lineage, budget, engine, smooth=True, query_count=watched.size)
+    demands = requiring(required)
+    for tag in range(watched.size):
+        demands.add(watched[tag], tag)
+    root = compiler.meeting(demands) if watched.size else compiler.conjunction(required)
+    circuit, root = trimmed(compiler.builder.circuit, root)
+
+    choices, count = compiler.relevant_choices(demands.literal), lineage.choices.count()
+    bounds = lineage.choices.bounds.to_list()
+    bounds += range(bounds[-1] + 2, bounds[-1] + 2 * watched.size + 1, 2)
+    kept = [*choices, *range(count, count + watched.size)]
+    return Compiled(over_variables(circuit, root, kept, ints_of(bounds)), lineage, choices)
