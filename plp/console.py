@@ -1,10 +1,10 @@
 """One question from start to end at a terminal: its limits, progress, output and failures."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
-from itertools import islice
-from typing import NamedTuple
+from typing import Protocol
 
 from plp.errors import LimitError, Note, PlpError
 from plp.options import Engine, Options
@@ -27,7 +27,7 @@ class Status(IntEnum):
     INTERRUPTED = 130
 
 
-class Limits(NamedTuple):
+class Limits(Protocol):
     engine: Engine
     timeout: float | None
     memory: float | None
@@ -35,24 +35,29 @@ class Limits(NamedTuple):
 
 
 class Console:
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self) -> None:
         self._results = sys.stdout
         self._next_redraw = _QUIET_SECONDS
 
-    def run(self, task: Callable[[Options], Iterable[str]]) -> Status:
-        """Print the task's lines to standard output, and all else to standard error."""
-        engine, timeout, memory, stats = self.limits
-        watch = Watch(timeout, memory, self._show_progress if sys.stderr.isatty() else None)
+    @contextmanager
+    def question(self, limits: Limits) -> Iterator[Options]:
+        """The options for the library calls of one question."""
+        progress = self._show_progress if sys.stderr.isatty() else None
+        watch = Watch(limits.timeout, limits.memory, progress)
+        try:
+            yield {"engine": limits.engine, "watch": watch}
+        finally:
+            if limits.stats:
+                watch.begin(watch.stage.name)
+                self.say("".join(statistics_lines(watch)))
+
+    def print(self, lines: Iterable[str], path: str | None = None) -> Status:
+        """Make the lines, and print them or their failure. An empty string flushes."""
         sys.stdout = sys.stderr  # What a Python predicate prints must not mix with the results.
         try:
-            status = self._attempt(lambda: task({"engine": engine, "watch": watch}))
+            return self._attempt(iter(lines), path)
         finally:
             sys.stdout = self._results
-        if stats:
-            watch.begin(watch.stage.name)
-            self.say("".join(statistics_lines(watch)))
-        return status
 
     def show(self, text: str) -> None:
         self._clear_progress()
@@ -62,18 +67,24 @@ class Console:
     def warn(self, warnings: Iterable[Note]) -> None:
         self.say("".join(note_text(warning, "warning") for warning in warnings))
 
+    def report(self, error: PlpError) -> None:
+        self.say(error_text(error))
+
     def say(self, text: str) -> None:
         self._clear_progress()
         sys.stderr.write(text)
 
-    def _attempt(self, task: Callable[[], Iterable[str]]) -> Status:
+    def _attempt(self, lines: Iterator[str], path: str | None) -> Status:
         try:
-            lines = iter(task())
-            while text := "".join(islice(lines, _LINES_AT_A_TIME)):
-                self.show(text)
+            if path and path != "-":
+                from plp.files import write_whole
+
+                write_whole(path, lines)
+            else:
+                self._show_all(lines)
             self._clear_progress()
         except PlpError as error:
-            self.say(error_text(error))
+            self.report(error)
             return Status.LIMIT if isinstance(error, LimitError) else Status.REFUSED
         except MemoryError:
             self.say("error: the machine ran out of memory\n")
@@ -90,6 +101,18 @@ class Console:
             self.say(note_text(Note(f"{type(fault).__name__}: {fault}", None, hint), "error"))
             return Status.FAULT
         return Status.DONE
+
+    def _show_all(self, lines: Iterator[str]) -> None:
+        """Lines wait for each other, but never for a failure."""
+        waiting: list[str] = []
+        try:
+            for line in lines:
+                waiting.append(line)
+                if not line or len(waiting) == _LINES_AT_A_TIME:
+                    text, waiting = "".join(waiting), []
+                    self.show(text)
+        finally:
+            self.show("".join(waiting))
 
     def _show_progress(self, stage: str, subject: str, seconds: float) -> None:
         if seconds >= self._next_redraw:

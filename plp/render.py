@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from plp.errors import Note, PlpError, Span
 from plp.syntax.operators import Operators
 from plp.syntax.writer import write
-from plp.terms import Term, joined
+from plp.terms import Term
 
 if TYPE_CHECKING:
-    from plp.circuit.checks import Verdict
     from plp.circuit.scaled import Scaled
     from plp.results.answers import Answers
-    from plp.results.circuit import Circuit
-    from plp.results.dnf import Dnf
     from plp.results.explanation import Explanation
     from plp.watch import Watch
 
@@ -36,8 +33,15 @@ def answers_json(answers: Answers, **first: str) -> Iterator[str]:
     yield encode({**first, "answers": []}).removesuffix("]}")
     for index in range(len(answers)):
         answer = {"atom": answers.text_at(index), "bindings": answers.plain_bindings_at(index)}
-        yield ", " * bool(index) + encode(answer | _numbers(answers.exact_at(index)))
-    yield f'], "evidence": {encode(_numbers(answers.exact_evidence))}}}\n'
+        yield ", " * bool(index) + encode(answer | probability_fields(answers.exact_at(index)))
+    yield f'], "evidence": {encode(probability_fields(answers.exact_evidence))}}}\n'
+
+
+def answers_prolog(answers: Answers, operators: Operators) -> Iterator[str]:
+    """Facts, as ProbLog's `--format prolog` has them."""
+    for index in range(len(answers)):
+        start = write(Term("problog_result", answers.term_at(index)), operators).removesuffix(")")
+        yield f"{start}, {answers.exact_at(index).text()}).\n"
 
 
 def answers_csv(answers: Answers) -> Iterator[str]:
@@ -59,7 +63,7 @@ def _inert(cell: object) -> object:
     return "'" + cell if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
-def _numbers(exact: Scaled) -> dict[str, Any]:
+def probability_fields(exact: Scaled) -> dict[str, Any]:
     return {
         "probability": float(exact),
         "log_probability": None if exact.is_zero() else exact.log(),
@@ -73,41 +77,12 @@ def explanation_lines(explanation: Explanation, full: bool, operators: Operators
     yield f"% Probability: {explanation.exact.text()}\n"
 
 
-def explanation_json(explanation: Explanation, **first: str) -> Iterator[str]:
-    import json
-
+def explanation_fields(explanation: Explanation) -> dict[str, Any]:
     truths = {
         name: {listed.text_at(index): listed.value_at(index) for index in range(len(listed))}
         for name, listed in [("atoms", explanation.atoms), ("choices", explanation.choices)]
     }
-    yield json.dumps({**first, **truths, **_numbers(explanation.exact)}, ensure_ascii=False) + "\n"
-
-
-def dnf_lines(dnfs: Iterable[Dnf], operators: Operators) -> Iterator[str]:
-    """A rule for each proof, with the proof's own probability."""
-    for atom, proofs, complete in dnfs:
-        for literals, exact in proofs:
-            rule = Term(":-", atom, joined(",", literals or ["true"]))
-            yield f"{write(rule, operators)}.  % {exact.text()}\n"
-        if not complete:
-            count = f"{len(proofs)} proof{'s' * (len(proofs) != 1)}"
-            yield f"% {write(atom, operators)}: cut after {count}; there may be likelier ones\n"
-        elif not proofs:
-            yield write(Term(":-", atom, "fail"), operators) + ".\n"
-
-
-def circuit_lines(circuit: Circuit, verdicts: list[Verdict]) -> Iterator[str]:
-    yield f"nodes:\t{circuit.size.nodes}\nedges:\t{circuit.size.edges}\n"
-    yield f"probability:\t{circuit.exact_probability().text()}\n"
-    for name, holds, method in verdicts:
-        yield f"{name}:\t{'yes' if holds else 'NO'} ({method})\n"
-
-
-def circuit_json(circuit: Circuit, verdicts: list[Verdict], **first: str) -> Iterator[str]:
-    import json
-
-    figures = circuit.size._asdict() | _numbers(circuit.exact_probability())
-    yield json.dumps({**first, **figures, **{name: holds for name, holds, _ in verdicts}}) + "\n"
+    return truths | probability_fields(explanation.exact)
 
 
 def statistics_lines(watch: Watch) -> Iterator[str]:

@@ -168,7 +168,7 @@ def test_wrong_usage(words):
 
 
 def test_help_and_version():
-    assert "plp mpe academic.pl" in output("--help")
+    assert "plp query academic.pl" in output("--help")
     assert "--full" in output("mpe", "--help")
     assert output("--version").startswith("plp 0.")
 

@@ -4,32 +4,33 @@ import gc
 import io
 import os
 import sys
+from functools import partial
+from itertools import chain
 from typing import NoReturn
 
-from plp.cli.arguments import Arguments
-from plp.cli.commands import Job
-from plp.console import Status
+from plp.cli.loading import Loader
+from plp.commands import Command, Job, Lines
+from plp.commands.query import Query
+from plp.console import Console, Status
 
 
 def main() -> NoReturn:
-    for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
-        if getattr(sys, name) is None:  # The caller closed it.
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    arguments = _read_arguments(sys.argv[1:])
-    if arguments.command != "repl":
-        gc.disable()  # One question makes millions of objects and next to no cycles.
+    for stream, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
+        if getattr(sys, stream) is None:  # The caller closed it.
+            setattr(sys, stream, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        status = Job(arguments).run()
+        name, command = _read_command(sys.argv[1:])
+        status = _run(name, command)
     except KeyboardInterrupt:
-        status = Status.INTERRUPTED
+        os._exit(Status.INTERRUPTED)
     except BrokenPipeError:
         os._exit(Status.DONE)
     except OSError as fault:
         print(f"error: {fault}", file=sys.stderr, flush=True)
         os._exit(Status.REFUSED)
-    if arguments.python:
+    if command.python:
         sys.exit(status)
     # Tearing the interpreter down takes a good part of a small run, and only a user's own Python
     # code could have left it anything to do.
@@ -37,13 +38,47 @@ def main() -> NoReturn:
     os._exit(status)
 
 
-def _read_arguments(words: list[str]) -> Arguments:
+def _read_command(words: list[str]) -> tuple[str, Command]:
     """`plp [query] FILE.pl` goes without argparse, which would add a tenth to a small run."""
     files = words[1:] if words[:1] == ["query"] else words
     if len(files) == 1 and files[0].endswith(".pl") and not files[0].startswith("-"):
-        arguments = Arguments()
-        arguments.files = files
-        return arguments
-    from plp.cli.flags import parse_flags
+        command = Query()
+        command.files = files
+        return "query", command
+    from plp.cli.grammar import read_command
 
-    return parse_flags(words)
+    return read_command(words)
+
+
+def _run(name: str, command: Command) -> Status:
+    console = Console()
+    console.warn(command.ignored)
+    loader = Loader(command, console)
+    if name == "repl":
+        from plp.repl import run_repl
+
+        return run_repl(command, console, partial(loader.load, command.files))
+    gc.disable()  # One question makes millions of objects and next to no cycles.
+    apart = len(command.files) > 1 and not command.combine
+    groups = [[path] for path in command.files] if apart else [list(command.files)]
+    runs = [_lines(command, console, loader, files, apart) for files in groups]
+    if command.output and not command.writes_output:
+        return console.print(chain(*runs), command.output)
+    worst = Status.DONE
+    for lines in runs:
+        worst = max(worst, console.print(lines))
+        if worst == Status.INTERRUPTED:
+            break
+    return worst
+
+
+def _lines(
+    command: Command, console: Console, loader: Loader, files: list[str], apart: bool
+) -> Lines:
+    path = files[0] if files else ""
+    if apart and command.format != "json":
+        yield f"Results for {path}:\n"
+        yield ""
+    with console.question(command) as options:
+        load = partial(loader.load, files, options)
+        yield from command.run(Job(console, options, load, path, {"file": path} if apart else {}))

@@ -3,32 +3,43 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 
-from plp.cli.arguments import Arguments
+from plp.commands import Command
+from plp.console import Console
 from plp.errors import PlpError, Source, Span
 from plp.grounding.foreign import PythonPredicate
 from plp.model import Model, Settings
+from plp.options import Options
 from plp.syntax.reader import decode_source, read_source
 from plp.watch import Watch
 
 
-def settings_of(arguments: Arguments) -> Settings:
-    defined = [item for path in arguments.python for item in _run_python(read_source(path))]
-    predicates = [item for item in defined if isinstance(item, PythonPredicate)]
-    return Settings(arguments.arg, arguments.normalize, None, predicates, arguments.python)
+class Loader:
+    def __init__(self, command: Command, console: Console) -> None:
+        self._command = command
+        self._console = console
 
+    def load(self, files: Sequence[str], options: Options) -> Model:
+        command, watch = self._command, options["watch"]
+        model = Model(self._settings, os.curdir)
+        if command.facts:
+            model = _with_tables(model, command.facts, command.probability, watch)
+        for path in files:
+            if path == "-":
+                with open(0, "rb", closefd=False) as stdin:
+                    model = model.extend(decode_source("<stdin>", stdin.read()), watch=watch)
+            else:
+                model = model.with_file(path, watch=watch)
+        self._console.warn(model.warnings)
+        return model
 
-def load_model(files: list[str], settings: Settings, arguments: Arguments, watch: Watch) -> Model:
-    model = Model(settings, os.curdir)
-    if arguments.facts:
-        model = _with_tables(model, arguments.facts, arguments.probability, watch)
-    for path in files:
-        if path == "-":
-            with open(0, "rb", closefd=False) as stdin:
-                model = model.extend(decode_source("<stdin>", stdin.read()), watch=watch)
-        else:
-            model = model.with_file(path, watch=watch)
-    return model
+    @cached_property
+    def _settings(self) -> Settings:
+        command = self._command
+        defined = [item for path in command.python for item in _run_python(read_source(path))]
+        predicates = [item for item in defined if isinstance(item, PythonPredicate)]
+        return Settings(command.arg, command.normalize, None, predicates, command.python)
 
 
 def _with_tables(

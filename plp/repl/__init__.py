@@ -3,15 +3,16 @@
 import sys
 from collections.abc import Callable, Iterator
 
+from plp.commands import Command
 from plp.console import Console, Status
 from plp.model import Model
 from plp.options import Options
 from plp.repl.workspace import Workspace, is_complete
 
 
-def run_repl(console: Console, load: Callable[[Options], Model]) -> Status:
-    workspace = Workspace(console, load)
-    status = console.run(workspace.reload)
+def run_repl(command: Command, console: Console, load: Callable[[Options], Model]) -> Status:
+    workspace = Workspace(command, console, load)
+    status = workspace.run(workspace.reload)
     if status != Status.DONE:
         return status
     if sys.stdin.isatty():

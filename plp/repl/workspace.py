@@ -7,7 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from plp import render
-from plp.console import Console, Status
+from plp.commands import Job
+from plp.commands.table import command_named
+from plp.console import Console, Limits, Status
 from plp.errors import Note, PlpError, ProgramError, Source
 from plp.goals import Asked
 from plp.model import Model
@@ -37,7 +39,8 @@ def is_complete(entry: str) -> bool:
 
 
 class Workspace:
-    def __init__(self, console: Console, load: Callable[[Options], Model]) -> None:
+    def __init__(self, limits: Limits, console: Console, load: Callable[[Options], Model]) -> None:
+        self.limits = limits
         self.console = console
         self.finished = False
         self.model: Model
@@ -45,12 +48,19 @@ class Workspace:
         # Each addition, and the model before it.
         self._history: list[tuple[Step, Model]] = []
 
+    def run(self, task: Callable[[Options], Lines]) -> Status:
+        def lines() -> Lines:
+            with self.console.question(self.limits) as options:
+                yield from task(options)
+
+        return self.console.print(lines())
+
     def enter(self, entry: str) -> None:
         if command := _COMMAND.fullmatch(entry):
-            self.console.run(partial(self._command, command[1], command[2]))
+            self.run(partial(self._command, command[1], command[2]))
             return
         for text in split_clauses(entry)[0]:
-            if self.finished or self.console.run(partial(self._clause, text)) == Status.INTERRUPTED:
+            if self.finished or self.run(partial(self._clause, text)) == Status.INTERRUPTED:
                 return
 
     def reload(self, options: Options) -> Lines:
@@ -122,25 +132,13 @@ class Workspace:
         answers = self.model.query(*goals, given=given, any=merge, **options)
         return render.answer_lines(answers) if answers else ["no answers\n"]
 
-    def _mpe(self, text: str, options: Options) -> Lines:
-        goals, given = self._read(text)
-        explanation = self.model.mpe(goals[0] if goals else None, given, **options)
-        return render.explanation_lines(explanation, False, self.model.operators)
-
-    def _ground(self, text: str, options: Options) -> Lines:
-        goals, given = self._read(text)
-        return [self.model.ground(*goals, given=given, **options)]
-
-    def _dnf(self, text: str, options: Options) -> Lines:
-        goals, given = self._read(text)
-        if given:
-            raise PlpError("a DNF does not depend on evidence", hint="leave out the | and its goal")
-        return render.dnf_lines(self.model.dnf(*goals, **options), self.model.operators)
-
-    def _compile(self, text: str, options: Options) -> Lines:
-        goals, given = self._read(text)
-        circuit = self.model.compile(goals[0], given, **options)
-        return render.circuit_lines(circuit, circuit.check())
+    def _shared(self, text: str, options: Options, name: str, **flags: bool) -> Lines:
+        command = command_named(name)
+        command.goal, command.given = self._read(text)
+        vars(command).update(flags)
+        if problem := command.misuse():
+            raise PlpError(problem)
+        return command.run(Job(self.console, options, lambda: self.model))
 
     def _help(self, text: str, options: Options) -> Lines:
         commands = [(f":{name} {it.operand}", it.summary) for name, it in COMMANDS.items()]
@@ -171,10 +169,22 @@ COMMANDS = {
     "list": Command("", "print the program", lambda it, _, options: [str(it.model)]),
     "query": Command("[GOAL]", "answer the program's own queries, or GOAL", Workspace._query),
     "any": Command("GOAL", "the probability of some answer", partial(Workspace._query, merge=True)),
-    "mpe": Command("[GOAL]", "the most probable explanation", Workspace._mpe),
-    "dnf": Command("[GOAL]", "the proofs of each answer, best first", Workspace._dnf),
-    "ground": Command("[GOAL]", "the relevant ground program", Workspace._ground),
-    "compile": Command("GOAL", "the size of the circuit, and checks of it", Workspace._compile),
+    "mpe": Command(
+        "[GOAL]", "the most probable explanation", partial(Workspace._shared, name="mpe")
+    ),
+    "dnf": Command(
+        "[GOAL]",
+        "the proofs of each answer, best first",
+        partial(Workspace._shared, name="ground", dnf=True),
+    ),
+    "ground": Command(
+        "[GOAL]", "the relevant ground program", partial(Workspace._shared, name="ground")
+    ),
+    "compile": Command(
+        "GOAL",
+        "the size of the circuit, and checks of it",
+        partial(Workspace._shared, name="compile", check=True),
+    ),
     "help": Command("", "this list", Workspace._help),
     "quit": Command("", "leave, as Ctrl-D does", Workspace._quit),
 }

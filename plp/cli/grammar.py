@@ -1,0 +1,108 @@
+"""The command line's words, as a command. Only the parser of the one that is run gets built."""
+
+import os
+import sys
+from typing import NoReturn
+
+from plp import __version__
+from plp.commands import Command
+from plp.commands.flags import Flags, UsageError
+from plp.commands.problog import ALIASES, MISSING_TASKS
+from plp.commands.table import SUMMARIES, command_named
+from plp.console import Console, Status
+
+_EPILOG = """examples:
+  plp academic.pl
+  plp query academic.pl -g 'grandAdvisor(alice,Z)' --given '\\+advises(bob,dave)'
+  plp explain academic.pl -g 'hasGrandStudent(alice)'
+  plp repl academic.pl
+
+`plp FILE` is `plp query FILE`, and `plp` is `plp repl`.
+`plp COMMAND --help` lists a command's options, with examples."""
+
+
+def read_command(words: list[str]) -> tuple[str, Command]:
+    """Exits with status 2 on wrong usage."""
+    try:
+        name, words = _split_name(words)
+    except UsageError as error:
+        _refuse(error, _top_flags())
+    command = command_named(name)
+    flags = flags_of(name, command)
+    try:
+        flags.fill(command, words)
+        if command.data_name and command.reads_program:
+            command.files, command.data = command.files[:1], command.files[1:]
+        if problem := _misuse(name, command) or command.misuse():
+            raise UsageError(problem)
+    except UsageError as error:
+        _refuse(error, flags)
+    return name, command
+
+
+def flags_of(name: str, command: Command) -> Flags:
+    operands = "[FILE...]" if name == "repl" else "FILE..."
+    files = "a program or a Bayesian network; - is stdin"
+    if command.data_name:
+        operands = f"{'FILE ' * command.reads_program}{command.data_name}..."
+        files = f"{'the program, then ' * command.reads_program}{command.data_name}; - is stdin"
+    flags = Flags(
+        f"plp {name}",
+        usage=f"plp {name} {operands} [options]",
+        description=SUMMARIES[name],
+        epilog="examples:" + "".join(f"\n  {example}" for example in command.examples),
+    )
+    flags.add("files", nargs="*", metavar="FILE", help=files)
+    if command.reads_program:
+        flags.loading()
+    flags.running()
+    flags.habits()
+    command.add_flags(flags)
+    return flags
+
+
+def _split_name(words: list[str]) -> tuple[str, list[str]]:
+    if not words:
+        return "repl", []
+    first = ALIASES.get(words[0], words[0])
+    if first in SUMMARIES:
+        return first, words[1:]
+    if first in ("-h", "--help", "--version"):
+        _top_flags().parse_args([first])
+    if first.isalpha() and not os.path.exists(first):
+        if first == "help":
+            return _split_name([*words[1:2], "--help"])
+        if first in MISSING_TASKS:
+            raise UsageError(f"ProbLog's task {first} has no meaning here: {MISSING_TASKS[first]}")
+        raise UsageError(f"{first} is neither a file nor one of {', '.join(SUMMARIES)}")
+    return "query", words
+
+
+def _top_flags() -> Flags:
+    commands = "".join(f"\n  {name:<10}{summary}" for name, summary in SUMMARIES.items())
+    flags = Flags(
+        "plp",
+        usage="plp [COMMAND] FILE... [options]",
+        description=f"Exact inference on ProbLog programs.\n\ncommands:{commands}",
+        epilog=_EPILOG,
+    )
+    flags.add("--version", action="version", version=f"plp {__version__}")
+    return flags
+
+
+def _misuse(name: str, command: Command) -> str:
+    if command.probability and not command.facts:
+        return "--probability names a column of --facts"
+    if name != "repl" and not command.files and not command.facts:
+        return "name a FILE, or - for standard input"
+    if command.data_name and command.reads_program and not command.data:
+        return f"name the {command.data_name} after the program"
+    return ""
+
+
+def _refuse(error: UsageError, flags: Flags) -> NoReturn:
+    error.hint = error.hint or f"`{flags.prog} --help` says more"
+    console = Console()
+    console.say(flags.format_usage())
+    console.report(error)
+    sys.exit(Status.USAGE)

@@ -1,0 +1,55 @@
+"""`plp ground`."""
+
+from collections.abc import Iterable
+
+from plp.commands import Command, Job, Lines
+from plp.commands.flags import Flags
+from plp.model import DEFAULT_PROOFS
+from plp.results.dnf import Dnf
+from plp.syntax.operators import Operators
+from plp.syntax.writer import write
+from plp.terms import Term, joined
+
+
+class Ground(Command):
+    examples = ("plp ground academic.pl --dnf", "plp ground academic.pl | plp query -")
+    prompt_example = ":ground citesTransitively(p3, p1)"
+
+    dnf = False
+    limit: int | None = None
+
+    def add_flags(self, flags: Flags) -> None:
+        flags.goals("ground GOAL in place of the files' queries")
+        flags.switch("--dnf", help="print each answer's proofs, best first")
+        flags.any()
+        flags.count("--limit", help=f"proofs for each answer ({DEFAULT_PROOFS})")
+
+    def misuse(self) -> str:
+        if not self.dnf and (self.any or self.limit):
+            return "--any and --limit go with --dnf"
+        if self.dnf and self.given:
+            return "a DNF does not depend on evidence, so what is given has no effect on it"
+        return ""
+
+    def run(self, job: Job) -> Lines:
+        if self.dnf:
+            limit = self.limit or DEFAULT_PROOFS
+            dnfs = job.model.dnf(*self.goal, any=self.any, limit=limit, **job.options)
+            return _dnf_lines(dnfs, job.model.operators)
+        program = job.model.ground(*self.goal, given=self.given, **job.options)
+        if not program:
+            job.hint_at_queries()
+        return [program]
+
+
+def _dnf_lines(dnfs: Iterable[Dnf], operators: Operators) -> Lines:
+    """A rule for each proof, with the proof's own probability."""
+    for atom, proofs, complete in dnfs:
+        for literals, exact in proofs:
+            rule = Term(":-", atom, joined(",", literals or ["true"]))
+            yield f"{write(rule, operators)}.  % {exact.text()}\n"
+        if not complete:
+            count = f"{len(proofs)} proof{'s' * (len(proofs) != 1)}"
+            yield f"% {write(atom, operators)}: cut after {count}; there may be likelier ones\n"
+        elif not proofs:
+            yield write(Term(":-", atom, "fail"), operators) + ".\n"

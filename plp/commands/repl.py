@@ -1,0 +1,14 @@
+"""The flags of `plp repl`. The prompt itself, which runs the other commands, is `plp.repl`."""
+
+from plp.commands import Command
+from plp.commands.flags import Flags
+
+
+class Repl(Command):
+    examples = ("plp repl academic.pl", "echo 'colleague(carol,Who).' | plp repl academic.pl")
+
+    def add_flags(self, flags: Flags) -> None:
+        flags.refused("-o --output VALUE", "at the prompt, each command takes its own")
+
+    def misuse(self) -> str:
+        return "the REPL reads its input from stdin already" if "-" in self.files else ""
