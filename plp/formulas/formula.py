@@ -1,0 +1,223 @@
+"""Boolean formulas, as users build them and ask about them."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any, NoReturn, Unpack
+
+from plp.circuit.circuit import ZERO
+from plp.circuit.integers import integer_total
+from plp.circuit.smooth import SmoothCircuit
+from plp.errors import LimitError, PlpError
+from plp.formulas.assignments import MOST_IN_A_TABLE, TruthTable, disjoint_cubes
+from plp.formulas.gates import Gate, Kind, Name, name_text, names_in, text_of
+from plp.formulas.lineage import BooleanLineage
+from plp.limits import Budget
+from plp.options import Options, budget_of, engine_of
+
+
+class Formula:
+    """Made from `variables` by `&`, `|`, `~`, `^`, `>>` and the cardinality constraints.
+
+    `over` lists the variables that a question ranges over, in order: by default, `variables`.
+    """
+
+    __slots__ = ("_gate", "_operands")
+
+    def __init__(self, gate: Gate, operands: tuple["Formula", ...] = ()) -> None:
+        self._gate = gate
+        self._operands = operands
+
+    def __invert__(self) -> "Formula":
+        return _joined("not", [self])
+
+    def __and__(self, other: "Formula | bool") -> "Formula":
+        return _joined("and", [self, other])
+
+    def __or__(self, other: "Formula | bool") -> "Formula":
+        return _joined("or", [self, other])
+
+    def __xor__(self, other: "Formula | bool") -> "Formula":
+        return _joined("xor", [self, other])
+
+    def implies(self, other: "Formula | bool") -> "Formula":
+        return ~self | other
+
+    def iff(self, other: "Formula | bool") -> "Formula":
+        return ~(self ^ other)
+
+    __rand__, __ror__, __rxor__, __rshift__ = __and__, __or__, __xor__, implies
+
+    def __rrshift__(self, other: bool) -> "Formula":
+        return _formula(other).implies(self)
+
+    def __bool__(self) -> NoReturn:
+        hint = "write &, | and ~ for and, or and not; or ask is_satisfiable() or is_valid()"
+        raise PlpError("a formula is neither True nor False", hint=hint)
+
+    def __repr__(self) -> str:
+        return text_of(self._gates())
+
+    def __reduce__(self) -> tuple[Callable[..., "Formula"], tuple[Any, ...]]:
+        return _rebuilt, (self._gates(),)  # Flat, since pickle recurses.
+
+    @property
+    def variables(self) -> list[Name]:
+        """The numbered variables in rising order, and then the named ones as they first occur."""
+        return names_in(self._gates())
+
+    def is_satisfiable(self, **options: Unpack[Options]) -> bool:
+        return self.smooth(**options).root != ZERO
+
+    def is_valid(self, **options: Unpack[Options]) -> bool:
+        return not (~self).is_satisfiable(**options)
+
+    def entails(self, other: "Formula | bool", **options: Unpack[Options]) -> bool:
+        return not (self & ~_formula(other)).is_satisfiable(**options)
+
+    def is_equivalent(self, other: "Formula | bool", **options: Unpack[Options]) -> bool:
+        return not (self ^ other).is_satisfiable(**options)
+
+    def count(self, over: "Over" = None, **options: Unpack[Options]) -> int:
+        """The number of satisfying assignments."""
+        _, smooth, budget = self._compiled(over, options)
+        return integer_total(smooth, [1] * smooth.input_count(), budget)
+
+    def cubes(
+        self, over: "Over" = None, limit: int | None = None, **options: Unpack[Options]
+    ) -> list[list[int]]:
+        """The satisfying assignments as disjoint conjunctions, or the first `limit` of them.
+
+        A literal is its variable's number, negative if it is false. Where some variable has a
+        name, all are numbered by their places in `over`, from 1.
+        """
+        if limit is not None and not (isinstance(limit, int) and limit >= 0):
+            raise PlpError(f"the limit is a number of cubes, not {limit!r:.40}")
+        names, smooth, budget = self._compiled(over, options)
+        cubes = list(islice(disjoint_cubes(smooth, budget), limit))
+        numbers = [name for name in names if isinstance(name, int)]
+        if len(numbers) < len(names):
+            return cubes
+        return [[numbers[n - 1] if n > 0 else -numbers[-n - 1] for n in cube] for cube in cubes]
+
+    def truth_table(self, over: "Over" = None, **options: Unpack[Options]) -> TruthTable:
+        names = self._names(over)
+        if len(names) > MOST_IN_A_TABLE:
+            message = f"a truth table takes at most {MOST_IN_A_TABLE} variables, not {len(names)}"
+            raise LimitError(message, hint="try cubes() or count()")
+        _, smooth, budget = self._compiled(names, options)
+        return TruthTable([name_text(name) for name in names], smooth, budget)
+
+    def smooth(self, over: "Over" = None, **options: Unpack[Options]) -> SmoothCircuit:
+        """The bare circuit. Variable v of `over` has the input 2v for true and 2v + 1 for false."""
+        return self._compiled(over, options)[1]
+
+    def _compiled(self, over: "Over", options: Options) -> tuple[list[Name], SmoothCircuit, Budget]:
+        names, budget = self._names(over), budget_of(options)
+        lineage = BooleanLineage(len(names), budget)
+        whole = lineage.formula(self._gates(), names)
+        return names, lineage.compile([whole], engine_of(options)), budget
+
+    def _names(self, over: "Over") -> list[Name]:
+        if over is None:
+            return self.variables
+        listed = [each if isinstance(each, Formula) else variable(each) for each in _listed(over)]
+        for each in listed:
+            if each._gate.kind != "variable":
+                raise PlpError(f"`over` lists variables, and {each!r:.40} is none")
+        names = dict.fromkeys(each._gate.name for each in listed)
+        if len(names) < len(listed):
+            raise PlpError("`over` lists a variable twice")
+        for name in self.variables:
+            if name not in names:
+                raise PlpError(f"`over` leaves out the formula's variable {name_text(name)}")
+        return list(names)
+
+    def _gates(self) -> list[Gate]:
+        gates: list[Gate] = []
+        place: dict[int, int] = {}
+        stack = [self]
+        while stack:
+            top = stack[-1]
+            waiting = [each for each in top._operands if id(each) not in place]
+            if waiting:
+                stack += reversed(waiting)
+            elif id(stack.pop()) not in place:
+                place[id(top)] = len(gates)
+                operands = tuple(place[id(each)] for each in top._operands)
+                gates.append(Gate(top._gate.kind, operands, *top._gate[2:]))
+        return gates
+
+
+Over = Iterable[Formula | Name] | None
+
+
+def variable(name: Name) -> Formula:
+    """The variable of this name, or of this number from 1. `"x3"` is the variable 3."""
+    if isinstance(name, str) and name[:1] == "x" and name[1:2] != "0" and len(name) < 20:
+        name = int(name[1:]) if name[1:].isascii() and name[1:].isdigit() else name
+    if not ((type(name) is int and name > 0) or (isinstance(name, str) and name)):
+        raise PlpError(f"a variable has a name or a number from 1, not {name!r:.40}")
+    return Formula(Gate("variable", name=name))
+
+
+def variables(names: int | str | Iterable[Name]) -> list[Formula]:
+    """`variables(3)` gives x1, x2 and x3; `variables("rain wet")` gives two by name."""
+    if isinstance(names, int):
+        names = range(1, names + 1)
+    return [
+        variable(name) for name in (names.split() if isinstance(names, str) else _listed(names))
+    ]
+
+
+def all_of(formulas: Iterable[Formula | bool]) -> Formula:
+    return _joined("and", formulas)
+
+
+def any_of(formulas: Iterable[Formula | bool]) -> Formula:
+    return _joined("or", formulas)
+
+
+def between(least: int, most: int, formulas: Iterable[Formula | bool]) -> Formula:
+    """Holds where from `least` to `most` of the formulas do."""
+    for bound in least, most:
+        if not isinstance(bound, int):
+            raise PlpError(f"a cardinality is an integer, not {bound!r:.40}")
+    return Formula(Gate("between", least=least, most=most), tuple(map(_formula, _listed(formulas))))
+
+
+def at_least(count: int, formulas: Iterable[Formula | bool]) -> Formula:
+    listed = _listed(formulas)
+    return between(count, len(listed), listed)
+
+
+def at_most(count: int, formulas: Iterable[Formula | bool]) -> Formula:
+    return between(0, count, formulas)
+
+
+def exactly(count: int, formulas: Iterable[Formula | bool]) -> Formula:
+    return between(count, count, formulas)
+
+
+def _joined(kind: Kind, operands: Iterable[Formula | bool]) -> Formula:
+    return Formula(Gate(kind), tuple(map(_formula, _listed(operands))))
+
+
+def _formula(operand: object) -> Formula:
+    if isinstance(operand, Formula):
+        return operand
+    if isinstance(operand, bool):
+        return Formula(Gate("and" if operand else "or"))
+    raise PlpError(f"{operand!r:.40} is not a formula", hint="make one with variable()")
+
+
+def _listed(items: Iterable[Any]) -> list[Any]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise PlpError(f"expected a list, not {items!r:.40}")
+    return list(items)
+
+
+def _rebuilt(gates: list[Gate]) -> Formula:
+    formulas: list[Formula] = []
+    for gate in gates:
+        formulas.append(Formula(gate, tuple(formulas[each] for each in gate.operands)))
+    return formulas[-1]
