@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from plp.errors import PlpError, ProgramError, Span
+from plp.errors import PlpError, ProgramError, Source, Span
 from plp.sources.columns import CellError, Column, is_number
 from plp.sources.totals import ends_with_totals
 from plp.syntax.reader import read_source
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Row = tuple[Value, ...]
 
-_DELIMITERS = "\t;,|"
+DELIMITERS = "\t;,|"
 _QUOTE_HINT = "look for a quote that is not closed"
 _SAMPLE_ROWS = 100
 _ROWS_AT_A_TIME = 2000
@@ -63,11 +63,13 @@ def table_names(path: str) -> list[str]:
 
 
 def read_table(path: str, name: str) -> Table:
-    return _database_table(path, name) if _is_database(path) else _Sheet(path).table(name)
+    if _is_database(path):
+        return _database_table(path, name)
+    return _Sheet(read_source(path)).table(name)
 
 
 def read_csv(path: str) -> Iterable[Row]:
-    return _Sheet(path).table(path).rows
+    return _Sheet(read_source(path)).table(path).rows
 
 
 def read_sqlite(path: str) -> Iterator[tuple[str, Iterable[Row]]]:
@@ -78,32 +80,26 @@ def _is_database(path: str) -> bool:
     return path.lower().endswith((".sqlite", ".sqlite3", ".db"))
 
 
-class _Sheet:
-    """Delimited text as a spreadsheet saves it: perhaps a title, a header, and the data."""
+class Delimited:
+    """Text with some delimiter between its cells."""
 
-    def __init__(self, path: str) -> None:
-        self.source = read_source(path)
-        self._encoded = self.source.text.encode()
-        self.delimiter = max(_DELIMITERS, key=lambda delimiter: self._shape(delimiter)[1])
-        usual_width = self._shape(self.delimiter)[0]
-        full_rows = (row for row in self._numbered(self.delimiter) if len(row[1]) >= usual_width)
-        self.header_line, self.header = next(full_rows, (0, []))
-        self.width = len(self.header)
-        self._repeats_header = False
-        if not self.header:
-            raise ProgramError(f"{path} is empty", hint="a table starts with a row of names")
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._encoded = source.text.encode()
 
-    def table(self, name: str) -> Table:
-        columns = [Column() for _ in self.header]
-        for run in self._runs():
-            for column, cells in zip(columns, run, strict=True):
-                column.add(cells)
-        self._require_header(columns)
-        if ends_with_totals(columns):
-            line = max(line for line, _ in self._numbered(self.delimiter))
-            message = "the last row looks like the totals of the others"
-            raise self._error(message, line, "remove it or, if it is a fact, move it up")
-        return Table(name, self.header, Columns(self._values(columns)), True, self._place)
+    def numbered(self, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row, with the number of its last line."""
+        reader = self._rows(delimiter)
+        try:
+            yield from ((reader.line_num, cells) for cells in reader)
+        except csv.Error as fault:
+            raise self.error(str(fault), reader.line_num, _QUOTE_HINT) from None
+
+    def error(self, message: str, line: int, hint: str) -> PlpError:
+        return ProgramError(message, self.span(line), hint)
+
+    def span(self, line: int) -> Span:
+        return Span(self.source, sum(map(len, islice(self._lines(), line - 1))))
 
     def _lines(self) -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(self._encoded), "utf-8", newline="")
@@ -112,17 +108,41 @@ class _Sheet:
         lines = islice(self._lines(), skipped, None)
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
-    def _numbered(self, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+
+class _Sheet(Delimited):
+    """Delimited text as a spreadsheet saves it: perhaps a title, a header, and the data."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self.delimiter = max(DELIMITERS, key=lambda delimiter: self._shape(delimiter)[1])
+        usual_width = self._shape(self.delimiter)[0]
+        full_rows = (row for row in self._filled(self.delimiter) if len(row[1]) >= usual_width)
+        self.header_line, self.header = next(full_rows, (0, []))
+        self.width = len(self.header)
+        self._repeats_header = False
+        if not self.header:
+            raise ProgramError(f"{source.name} is empty", hint="a table starts with a row of names")
+
+    def table(self, name: str) -> Table:
+        columns = [Column() for _ in self.header]
+        for run in self._runs():
+            for column, cells in zip(columns, run, strict=True):
+                column.add(cells)
+        self._require_header(columns)
+        if ends_with_totals(columns):
+            line = max(line for line, _ in self._filled(self.delimiter))
+            message = "the last row looks like the totals of the others"
+            raise self.error(message, line, "remove it or, if it is a fact, move it up")
+        return Table(name, self.header, Columns(self._values(columns)), True, self._place)
+
+    def _filled(self, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not empty, trimmed, with the number of its last line."""
-        reader = self._rows(delimiter)
-        try:
-            yield from ((reader.line_num, cells) for cells in map(_trimmed, reader) if cells)
-        except csv.Error as fault:
-            raise self._error(str(fault), reader.line_num, _QUOTE_HINT) from None
+        rows = ((line, trimmed(cells)) for line, cells in self.numbered(delimiter))
+        return (row for row in rows if row[1])
 
     def _shape(self, delimiter: str) -> tuple[int, int]:
         """The usual number of cells in a row, and how many of the first rows it splits so."""
-        sample = [len(cells) for _, cells in islice(self._numbered(delimiter), _SAMPLE_ROWS)]
+        sample = [len(cells) for _, cells in islice(self._filled(delimiter), _SAMPLE_ROWS)]
         widths = Counter(width for width in sample if width > 1)
         return widths.most_common(1)[0] if 3 * widths.total() > len(sample) else (1, 0)
 
@@ -133,23 +153,23 @@ class _Sheet:
             while rows := list(islice(reader, _ROWS_AT_A_TIME)):
                 run = _transposed(rows) if set(map(len, rows)) == {self.width} else []
                 if not run or not all(run[-1]) or self.header[0] in run[0]:
-                    self._repeats_header |= self.header in map(_trimmed, rows)
-                    data = (row for row in map(_trimmed, rows) if row and row != self.header)
+                    self._repeats_header |= self.header in map(trimmed, rows)
+                    data = (row for row in map(trimmed, rows) if row and row != self.header)
                     run = _transposed(list(map(self._padded, data)))
                 if run:
                     yield run
         except csv.Error as fault:
-            raise self._error(str(fault), self.header_line + reader.line_num, _QUOTE_HINT) from None
+            raise self.error(str(fault), self.header_line + reader.line_num, _QUOTE_HINT) from None
 
     def _padded(self, cells: list[str]) -> list[str]:
         if len(cells) > self.width or (len(cells) == 1 and self.width > 2):
             message = f"the header has {self.width} cells, and this row has {len(cells)}"
             hint = f"remove notes from the table, and quote cells that hold {self.delimiter!r}"
-            raise self._error(message, self._line_of(lambda row: row == cells), hint)
+            raise self.error(message, self._line_of(lambda row: row == cells), hint)
         return cells + [""] * (self.width - len(cells))
 
     def _line_of(self, is_wanted: Callable[[list[str]], bool]) -> int:
-        rows = self._numbered(self.delimiter)
+        rows = self._filled(self.delimiter)
         return next(line for line, cells in rows if line > self.header_line and is_wanted(cells))
 
     def _require_header(self, columns: list[Column]) -> None:
@@ -162,11 +182,11 @@ class _Sheet:
         numbered = self.header == [str(index) for index in range(self.width)]
         if above_numbers and all(map(is_number, above_numbers)) and not numbered:
             message = "the first row looks like data, but it must name the columns"
-            raise self._error(message, self.header_line, "add a row of names above it")
+            raise self.error(message, self.header_line, "add a row of names above it")
         if self._repeats_header and all(column.is_text() for column in columns):
             hint = "remove it or, if it is a fact, give the columns other names"
             line = self._line_of(lambda cells: cells == self.header)
-            raise self._error("this row repeats the names of the columns", line, hint)
+            raise self.error("this row repeats the names of the columns", line, hint)
 
     def _values(self, columns: list[Column]) -> list[Iterable[Value]]:
         marks = set[str]().union(*(column.decimal_marks() for column in columns))
@@ -182,20 +202,14 @@ class _Sheet:
             index, cell = len(values), fault.cell
             line = self._line_of(lambda cells: self._padded(cells)[index] == cell)
             message = f"{cell!r} in the column {self.header[index]} {fault.cause}"
-            raise self._error(message, line, fault.hint) from None
-
-    def _error(self, message: str, line: int, hint: str) -> PlpError:
-        return ProgramError(message, self._span(line), hint)
+            raise self.error(message, line, fault.hint) from None
 
     def _place(self, number: int) -> Span:
         numbers = count(1)
-        return self._span(self._line_of(lambda row: row != self.header and next(numbers) == number))
-
-    def _span(self, line: int) -> Span:
-        return Span(self.source, sum(map(len, islice(self._lines(), line - 1))))
+        return self.span(self._line_of(lambda row: row != self.header and next(numbers) == number))
 
 
-def _trimmed(row: list[str]) -> list[str]:
+def trimmed(row: list[str]) -> list[str]:
     cells = list(map(str.strip, row))
     while cells and not cells[-1]:
         cells.pop()

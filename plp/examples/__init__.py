@@ -1,0 +1,72 @@
+"""Examples, each of which observes some ground atoms and leaves the others unknown."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from plp.errors import EvidenceError, Source
+from plp.examples.collection import Collector, Examples, Vocabulary
+from plp.examples.evidence import add_evidence
+from plp.examples.listed import add_listed
+from plp.examples.tables import add_columns, add_sheet
+from plp.limits import Budget
+from plp.syntax.reader import read_source
+
+__all__ = ["Examples", "Vocabulary", "read_examples"]
+
+
+def read_examples(
+    data: Any, vocabulary: Vocabulary, budget: Budget, columns: Sequence[Any] | None = None
+) -> Examples:
+    """From a file or several, a frame, a mapping of columns, or an iterable of examples.
+
+    With `columns`, the data is an array or an iterable of rows that have a cell for each.
+    """
+    collector = Collector(vocabulary, budget)
+    if hasattr(type(data), "collect"):
+        data = data.collect()
+    if columns is not None:
+        add_columns(collector, list(columns), _transposed(data, len(columns)))
+    elif hasattr(data, "columns"):
+        names = list(data.columns)
+        if len(set(names)) < len(names):
+            raise EvidenceError("two columns have the same name", hint="rename one")
+        add_columns(collector, names, [data[name].to_list() for name in names])
+    elif isinstance(data, Mapping):
+        add_columns(collector, list(data), [_cells(name, data[name]) for name in data])
+    elif isinstance(data, Source):
+        add_evidence(collector, data)
+    elif _is_path(data) or (isinstance(data, (list, tuple)) and data and all(map(_is_path, data))):
+        for path in map(os.fspath, [data] if _is_path(data) else data):
+            add = add_sheet if path.lower().endswith((".csv", ".tsv")) else add_evidence
+            add(collector, read_source(path))
+    elif hasattr(data, "ndim"):
+        raise EvidenceError("an array does not say what it observes", hint="pass its columns too")
+    elif isinstance(data, Iterable) and not isinstance(data, bytes):
+        add_listed(collector, data)
+    else:
+        raise EvidenceError(f"{data!r:.40} is not a file, a frame or a list of examples")
+    return collector.examples()
+
+
+def _is_path(data: object) -> bool:
+    return isinstance(data, (str, os.PathLike))
+
+
+def _cells(name: object, cells: Any) -> list[Any]:
+    if isinstance(cells, str) or not isinstance(cells, Iterable):
+        hint = "a mapping holds whole columns; put a single example in a list"
+        raise EvidenceError(f"the column {name} is {cells!r:.40}, not a list of cells", hint=hint)
+    return list(cells.tolist() if hasattr(cells, "tolist") else cells)
+
+
+def _transposed(data: Any, width: int) -> list[list[Any]]:
+    if getattr(data, "ndim", None) == 2 and data.shape[1] == width and hasattr(data, "tolist"):
+        return list(data.T.tolist())
+    if _is_path(data) or hasattr(data, "columns") or isinstance(data, Mapping):
+        raise EvidenceError("this data names its own columns", hint="leave out `columns`")
+    rows = [_cells(f"of row {number}", row) for number, row in enumerate(_cells("", data), 1)]
+    for number, row in enumerate(rows, 1):
+        if len(row) != width:
+            raise EvidenceError(f"row {number} has {len(row)} cells, for {width} columns")
+    return [[row[at] for row in rows] for at in range(width)]

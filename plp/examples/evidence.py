@@ -1,0 +1,119 @@
+"""ProbLog's files of examples: small programs of `evidence`, with a line of dashes between them."""
+
+import re
+from collections.abc import Iterator
+
+from plp.errors import EvidenceError, LimitError, PlpError, Source, Span
+from plp.examples.collection import Collector
+from plp.goals import grounded
+from plp.grounding.clauses.shapes import shaped
+from plp.grounding.program import add_clauses, empty_program
+from plp.grounding.storage.faults import shown
+from plp.inference.marginals import solve
+from plp.lineage.literals import TRUE
+from plp.syntax.reader import read_clauses
+from plp.terms import Term, Value, Var
+
+_SEPARATOR = re.compile(r"^[ \t]*---.*\n?", re.MULTILINE)
+_OBSERVED = "$observed"
+
+
+def add_evidence(collector: Collector, source: Source) -> None:
+    starts: list[int] = []
+    collector.begin(source.name, lambda number: Span(source, starts[number]))
+    reader = _Reader(collector)
+    for start, text in _parts(source.text):
+        first = start + len(text) - len(text.lstrip())
+        try:
+            observations = reader.example(text)
+        except LimitError:
+            raise
+        except PlpError as error:
+            is_placed = error.span is not None and error.span.source.text is text
+            error.span = Span(
+                source, start + error.span.offset if is_placed and error.span else first
+            )
+            error.notes = ()
+            raise
+        if observations is not None:
+            starts.append(first)
+            collector.add(observations)
+
+
+def _parts(text: str) -> Iterator[tuple[int, str]]:
+    start = 0
+    for separator in _SEPARATOR.finditer(text):
+        yield start, text[start : separator.start()]
+        start = separator.end()
+    yield start, text[start:]
+
+
+class _Reader:
+    """Examples repeat their lines, so each line that stands on its own is read only once."""
+
+    def __init__(self, collector: Collector) -> None:
+        self._collector = collector
+        self._lines: dict[str, list[int | None]] = {}
+
+    def example(self, text: str) -> list[int] | None:
+        """Its observations, or None if it has no clauses."""
+        try:
+            stated = [each for line in text.split("\n") for each in self._line(line)]
+        except LimitError:
+            raise
+        except PlpError:
+            stated = self._program(text)
+        return [each for each in stated if each is not None] if stated else None
+
+    def _line(self, line: str) -> list[int | None]:
+        if line not in self._lines:
+            self._lines[line] = self._facts(Source("", line))
+        return self._lines[line]
+
+    def _program(self, text: str) -> list[int | None]:
+        source, budget = Source("", text), self._collector.budget
+        clauses = list(read_clauses(source, self._collector.vocabulary.operators))
+        rules = [rule for clause in clauses if (rule := shaped(clause, ":-", 2))]
+        if not any(_as_observed(rule.args[0]) for rule in rules):
+            return self._facts(source)
+        # A rule is run on the example's own clauses. Renamed, it conditions nothing.
+        program = add_clauses(empty_program(), list(map(_renamed, clauses)), budget, solve)
+        found = grounded(program, [Term(_OBSERVED, Var(), Var())], None, False, budget)
+        budget.watch.begin("reading")
+        if found.lineage.choices.count() or any(each != TRUE for each in found.answers.to_list()):
+            raise EvidenceError("what an example observes cannot be uncertain")
+        answers = map(found.answer_value, range(found.answers.size))
+        return [None, *(self._observation(each) for each in answers if isinstance(each, Term))]
+
+    def _facts(self, source: Source) -> list[int | None]:
+        stated = []
+        for clause in read_clauses(source, self._collector.vocabulary.operators):
+            self._collector.budget.spend(200)
+            try:
+                observed = _as_observed(clause)
+                if observed is None:
+                    hint = "observe an atom with evidence(Atom, true); facts belong in the model"
+                    raise EvidenceError(f"{shown(clause)} is not evidence", hint=hint)
+                stated.append(self._observation(observed))
+            except EvidenceError as error:
+                error.span = Span(source, max(clause.offset, 0))
+                raise
+        return stated
+
+    def _observation(self, observed: Term) -> int | None:
+        atom, holds = observed.args
+        if holds not in ("true", "false", "none"):
+            raise EvidenceError(f"evidence is true, false or none, but this is {shown(holds)}")
+        return None if holds == "none" else self._collector.of_term(atom, holds == "true")
+
+
+def _as_observed(head: Value) -> Term | None:
+    stated = shaped(head, "evidence", 1) or shaped(head, "evidence", 2)
+    return Term(_OBSERVED, *[*stated.args, "true"][:2]) if stated else None
+
+
+def _renamed(clause: Term) -> Value:
+    rule = shaped(clause, ":-", 2)
+    if rule is None:
+        return _as_observed(clause) or clause
+    return Term(":-", _as_observed(rule.args[0]) or rule.args[0], rule.args[1])

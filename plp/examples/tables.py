@@ -1,0 +1,157 @@
+"""Examples as the rows of a table.
+
+A column is named after a ground atom, and holds its truth value. Or it is named after an atom with
+one variable, such as `weather(_)`, and holds the argument for which that atom is true.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from plp.errors import EvidenceError, LimitError, PlpError, Source, Span
+from plp.examples.collection import UNOBSERVED, Collector, is_missing, truth
+from plp.goals import asked
+from plp.sources.tables import DELIMITERS, Delimited, trimmed
+from plp.terms import Term, Value, Var, as_value, flatten, unflatten
+
+_TRUTHS = {
+    **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y"], True),
+    **dict.fromkeys(["0", "0.0", "0,0", "false", "f", "no", "n"], False),
+    **dict.fromkeys(["none", "null", "-"], None),
+}
+_MISSING = {"", "?", "na", "n/a", "#n/a", "nan"}
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,99})(?:\.0)?")
+_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})\.[0-9]+")
+_SAMPLE_ROWS = 100
+
+
+def add_columns(
+    collector: Collector,
+    names: Sequence[object],
+    columns: Sequence[Sequence[Any]],
+    span: Callable[[int], Span] | None = None,
+) -> None:
+    """`span` finds a row in its file, and the header as row -1."""
+    if len({len(column) for column in columns}) > 1:
+        raise EvidenceError("the columns differ in length")
+    rows = np.empty((len(columns[0]) if columns else 0, len(columns)), np.int64)
+    for at, (name, cells) in enumerate(zip(names, columns, strict=True)):
+        column = _Column(collector)
+        try:
+            rows[:, at] = column.read(name, cells)
+        except LimitError:
+            raise
+        except PlpError as error:
+            row = "" if span or column.row < 0 else f"row {column.row + 1}, "
+            message = f"{row}column {name}: {error.message}"
+            raise EvidenceError(message, span(column.row) if span else None, error.hint) from None
+        collector.budget.spend(len(cells))
+    collector.add_rows(rows)
+
+
+def add_sheet(collector: Collector, source: Source) -> None:
+    """A row of empty cells is an example that observes nothing, unless only such rows follow."""
+    text = Delimited(source)
+    delimiter = max(DELIMITERS, key=lambda each: _rows_split(text, each))
+    least = 2 if _rows_split(text, delimiter) else 1
+    rows: Iterator[tuple[int, list[str]]] = text.numbered(delimiter)
+    header_line, header = next((row for row in rows if len(trimmed(row[1])) >= least), (0, []))
+    if not header:
+        raise EvidenceError(f"{source.name} is empty", hint="a table starts with a row of atoms")
+    names, lines, data = _rejoined(trimmed(header), delimiter), [], []
+    for line, cells in rows:
+        collector.budget.spend(len(cells))
+        if len(cells) != len(names) and trimmed(cells) and cells != header:
+            if len(cells) < len(names) or len(trimmed(cells)) > len(names):
+                message = f"the header has {len(names)} cells, and this row has {len(cells)}"
+                raise text.error(message, line, "leave a cell empty where nothing was observed")
+        if len(cells) >= len(names) and cells != header:
+            lines.append(line)
+            data.append(cells)
+    while data and not trimmed(data[-1]):
+        data.pop()
+    lines.append(header_line)
+
+    def span(row: int) -> Span:
+        return text.span(lines[row])
+
+    named = [at for at, name in enumerate(names) if name]  # pandas saves its index without a name.
+    collector.begin(source.name, span)
+    columns = [[cells[at] for cells in data] for at in named]
+    add_columns(collector, [names[at] for at in named], columns, span)
+
+
+class _Column:
+    """Reads each distinct cell once. `row` is where it has got to."""
+
+    def __init__(self, collector: Collector) -> None:
+        self.row = -1
+        self._collector = collector
+
+    def read(self, name: object, cells: Sequence[Any]) -> list[int]:
+        parts = flatten(self._atom(name))
+        holes = [at for at, part in enumerate(parts) if isinstance(part, Var)]
+        if len(holes) > 1 or holes == [0]:
+            hint = "quote a name that starts with a capital letter, and use at most one variable"
+            raise EvidenceError("this is not an atom", hint=hint)
+        known: dict[object, int] = {}
+        observations = []
+        for self.row, cell in enumerate(cells):
+            key = cell if isinstance(cell, (str, int)) else repr(cell)
+            if key not in known:
+                known[key] = self._observation(parts, holes, cell)
+            observations.append(known[key])
+        return observations
+
+    def _atom(self, name: object) -> Value:
+        operators, predicates = self._collector.vocabulary
+        if isinstance(name, str) and (name, 0) in predicates:
+            return name
+        if isinstance(name, str) and (name, 1) in predicates:
+            return Term(name, Var())
+        return asked(name, operators).term
+
+    def _observation(self, parts: tuple[object, ...], holes: list[int], cell: Any) -> int:
+        if isinstance(cell, str):
+            cell = None if cell.strip().lower() in _MISSING else cell.strip()
+        if not hasattr(cell, "__len__") and is_missing(cell):
+            return UNOBSERVED
+        if holes:
+            filled = (*parts[: holes[0]], *flatten(_argument(cell)), *parts[holes[0] + 1 :])
+            return self._collector.of_term(unflatten(filled), True)
+        if isinstance(cell, str) and cell.lower() not in _TRUTHS:
+            hint = "for a column of values, name it as in weather(_)"
+            raise EvidenceError(f"{cell!r:.40} is not true, false, 1, 0 or empty", hint=hint)
+        holds = _TRUTHS[cell.lower()] if isinstance(cell, str) else truth(cell)
+        return UNOBSERVED if holds is None else self._collector.of_term(unflatten(parts), holds)
+
+
+def _argument(cell: object) -> Value:
+    """A column of whole numbers that has gaps is held, and saved, as floats."""
+    value = as_value(cell)
+    if isinstance(value, str):
+        whole = _WHOLE.fullmatch(value)
+        return int(whole[1]) if whole else float(value) if _DECIMAL.fullmatch(value) else value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _rows_split(text: Delimited, delimiter: str) -> int:
+    """How many of the first rows have several cells."""
+    rows = islice(text.numbered(delimiter), _SAMPLE_ROWS)
+    return sum(len(_rejoined(cells, delimiter)) > 1 for _, cells in rows)
+
+
+def _rejoined(cells: list[str], delimiter: str) -> list[str]:
+    """A header that was typed by hand has no quotes around `edge(a,b)`."""
+    names: list[str] = []
+    depth = 0
+    for cell in cells:
+        if depth > 0:
+            names[-1] += delimiter + cell
+        else:
+            names.append(cell)
+        depth = max(0, depth + cell.count("(") - cell.count(")"))
+    return names

@@ -1,0 +1,1 @@
+"""Learning the weights that a program leaves open, from examples that observe some of its atoms."""
