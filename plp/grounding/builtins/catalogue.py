@@ -17,7 +17,6 @@ from plp.grounding.foreign import PythonPredicate
 from plp.grounding.runtime.context import Context
 from plp.grounding.storage.cells import is_frozen_ground
 from plp.grounding.storage.values import Slots
-from plp.lineage.literals import outcome_literal
 from plp.syntax.writer import write
 from plp.terms import Term, Value
 
@@ -56,14 +55,15 @@ def _call_python(predicate: PythonPredicate, context: Context, *args: int) -> It
     for probability, values in answers:
         matches = all(context.give(outputs[index], value) for index, value in enumerate(values))
         if matches and predicate.probabilistic:
-            _assume(context, Term(predicate.name, *inputs, *values), probability)
+            matches = _admits(context, Term(predicate.name, *inputs, *values), probability)
         yield matches
 
 
-def _assume(context: Context, fact: Term, probability: float) -> None:
+def _admits(context: Context, fact: Term, probability: float) -> bool:
     """Each ground answer of a probabilistic predicate is one choice."""
     term: i64 = context.database.encoder.encode(fact, Slots())
     if not is_frozen_ground(term):
         raise context.unbound("ground results")
     weights = [probability, remainder_of(probability)]
-    context.proof.assume(outcome_literal(context.chooser.among(term, weights, [term], NOWHERE)))
+    first = context.chooser.among(term, weights, [term], NOWHERE)
+    return context.proof.admits(context.chooser.literal(first))

@@ -1,4 +1,4 @@
-"""Builtins that make choices, or ask for probabilities."""
+"""Builtins that make choices, ask for probabilities, or look into a sample."""
 
 from collections.abc import Iterator
 from math import fsum
@@ -11,7 +11,6 @@ from plp.grounding.runtime.context import Context
 from plp.grounding.storage.cells import is_frozen_ground
 from plp.grounding.storage.faults import shown
 from plp.grounding.storage.store import NIL
-from plp.lineage.literals import outcome_literal
 
 
 @builtin("$pick/4", UNCERTAIN)
@@ -45,8 +44,8 @@ def pick(context: Context, identity: i64, weights: i64, values: i64, place: i64)
         key, [number / total for number in numbers], terms, context.site.position
     )
     for index in range(options.size):
-        context.proof.assume(outcome_literal(first + index))
-        yield context.give(place, index)
+        literal = context.chooser.literal(first + index)
+        yield context.proof.admits(literal) and context.give(place, index)
 
 
 @builtin("subquery/2 subquery/3")
@@ -55,3 +54,21 @@ def subquery(context: Context, goal: i64, probability: i64, given: int = NIL) ->
     context.items(given)
     for instance, found in context.subquery(heap.freeze(goal), heap.freeze(given)):
         yield heap.unify(goal, heap.thaw(instance)) and context.give(probability, found)
+
+
+@builtin("$value/2")
+def drawn_value(context: Context, atom: i64, value: i64) -> bool:
+    dice = context.chooser.dice
+    drawn = dice.value_of(context.heap.freeze(atom)) if dice else None
+    if drawn is None:
+        raise ProgramError(
+            f"{shown(context.value(atom))} has no value",
+            hint="only the head of a distribution has one, as in normal(0,1)::x",
+        )
+    return context.give(value, drawn)
+
+
+@builtin("$previous/1")
+def previous_sample(context: Context, atoms: i64) -> bool:
+    earlier = context.chooser.dice.previous() if context.chooser.dice else None
+    return earlier is not None and context.give(atoms, earlier)

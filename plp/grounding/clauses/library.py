@@ -18,6 +18,7 @@ from plp.terms import Term
 
 AUTOLOADED: Final = ("system", "lists", "apply", "assoc")
 ON_REQUEST: Final = ("aggregate", "collect", "cut", "control", "string", "record")
+WHILE_SAMPLING: Final = "sampling"
 # Libraries whose predicates are always there. Asking for one changes nothing.
 BUILT_IN: Final = ("assert", "db", "pairs", "tabling")
 

@@ -10,7 +10,13 @@ from plp.grounding.clauses import code
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import FROM_QUESTION, FROM_TABLE, Goal, functor_in, space_of
 from plp.grounding.clauses.database import Database
-from plp.grounding.clauses.library import AUTOLOADED, ON_REQUEST, definitions, exported_names
+from plp.grounding.clauses.library import (
+    AUTOLOADED,
+    ON_REQUEST,
+    WHILE_SAMPLING,
+    definitions,
+    exported_names,
+)
 from plp.grounding.clauses.shapes import Indicator
 from plp.grounding.clauses.spelling import nearest_name
 from plp.grounding.machine.frames import FIRST_SLOT, PARENT, SITE
@@ -124,6 +130,8 @@ def _advice(database: Database, name: str, arity: int) -> str:
         if name in exported_names(library) and arity in definitions(library, name):
             return f"add :- use_module(library({library}))."
     own = known_indicators(database)
+    if name not in dict(own) and arity in definitions(WHILE_SAMPLING, name):
+        return "define it, or ask with plp sample, where it is built in"
     given = [each for each in [*builtin_indicators(), *CONSTRUCTS] if not each[0].startswith("$")]
     nearest = name if name in dict(own) else nearest_name(name, [each[0] for each in own])
     if nearest is None:

@@ -315,7 +315,8 @@ class Machine(Tabler):
             clause = goal.clause
             assert clause is not None and clause.chance is not None
             head = payload(heap[slots + clause.chance.head_slot])
-            self.proof.assume(self.chooser.head(clause, clause.chance, head, slots))
+            if not self.proof.admits(self.chooser.head(clause, clause.chance, head, slots)):
+                return FAILURE
         elif op == code.UNIFY:
             if not self._unify(goal, slots):
                 return FAILURE

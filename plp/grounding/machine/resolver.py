@@ -130,9 +130,11 @@ class Resolver(Context):
             return self.begin(clause, frame, below)
         chance = clause.chance
         if chance is not None:
-            self.proof.assume(self.chooser.head(clause, chance, block.head_number(row), 0))
+            if not self.proof.admits(self.chooser.head(clause, chance, block.head_number(row), 0)):
+                return FAILURE
         elif clause is WEIGHTED_FACT:
-            self.proof.assume(self.chooser.fact(procedure.functor, block, row))
+            if not self.proof.admits(self.chooser.fact(procedure.functor, block, row)):
+                return FAILURE
         self.origin = block.position(row)
         return site.next
 

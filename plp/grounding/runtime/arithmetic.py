@@ -122,6 +122,8 @@ class Calculator:
         self._results: Final = Cells()
         self._boxed: Final[list[Any]] = []
         self._functions: Final[dict[int, Callable[..., Any]]] = {}
+        # In a sample: the number that a distribution gives a frozen term, if it is such an atom.
+        self.drawn: Callable[[int], int | float | None] | None = None
 
     def number(self, expression: i64, slots: i64) -> Any:
         return self._unbox(self._evaluate(expression, slots))
@@ -200,6 +202,12 @@ class Calculator:
         if functor == CONS and heap.arg(cell, 1) == NIL:
             self._work.push(self._resolve(heap.arg(cell, 0), slots))
             return
+        if self.drawn is not None and functor not in self._functions:
+            number = self.drawn(heap.freeze(heap.build(cell, slots)))
+            if number is not None:
+                self._boxed.append(number)
+                self._results.push(NOTHING)
+                return
         self._work.push(tagged(REF, functor))
         for index in range(arity_of(functor) - 1, -1, -1):
             self._work.push(self._resolve(heap.arg(cell, index), slots))

@@ -1,10 +1,11 @@
 """Making each choice of the lineage once, when it is first reached."""
 
 from collections.abc import Callable
-from typing import Final, TypeAlias, final
+from typing import Final, Protocol, TypeAlias, final
 
 from mypy_extensions import i64
 
+from plp.arrays import Ints
 from plp.errors import ProgramError
 from plp.grounding.clauses.code import Chance, Clause
 from plp.grounding.clauses.database import Block, Database
@@ -29,20 +30,45 @@ from plp.grounding.storage.heap import Heap
 from plp.grounding.storage.symbols import CHOICE
 from plp.grounding.storage.values import decode
 from plp.lineage.graph import NO_TERM
-from plp.lineage.literals import outcome_literal
-from plp.terms import Term, Value, Var
+from plp.lineage.literals import FALSE, TRUE, outcome_literal
+from plp.terms import Term, Value, Var, indicator
+
+DISTRIBUTIONS: Final = {
+    *[(name, 1) for name in ("poisson", "exponential", "fixed")],
+    *[(name, 2) for name in ("normal", "gaussian", "uniform", "in_range", "triangular")],
+    *[(name, 2) for name in ("beta", "gamma", "vonmises", "weibull")],
+    ("triangular", 3),
+}
 
 # How a task reads labels of its own, such as `t(_)` or `?`. It gives the weights that stand in for
 # them (the heads', then perhaps a remainder), or None if they are to be probabilities after all.
 Weigher: TypeAlias = Callable[[list[Value]], list[float] | None]
 
 
+class Dice(Protocol):
+    """What decides one world while its program runs. Terms are frozen cells."""
+
+    def pick(self, key: int, choice: int) -> int:
+        """The outcome of a choice that has just been reached."""
+
+    def value_of(self, atom: int) -> "Value | None":
+        """What a distribution has given the atom, if one has."""
+
+    def previous(self) -> list[Value] | None:
+        """The queries that held in the sample before, if there was one."""
+
+
 @final
 class Chooser:
-    """A choice is known by a cell: its statement's position, with the values of any variables."""
+    """A choice is known by a cell: its statement's position, with the values of any variables.
+
+    With `dice`, each choice is decided at once, and the literals of its outcomes are constants.
+    """
 
     def __init__(self, database: Database, heap: Heap, glossary: TermGlossary) -> None:
         self.weigher: Weigher | None = None
+        self.dice: Dice | None = None
+        self._picked: Final = Ints()
         self._database: Final = database
         self._heap: Final = heap
         self._glossary: Final = glossary
@@ -65,7 +91,14 @@ class Chooser:
             outcome = self._add_outcome(block.weights[row], term)
             self._add_outcome(remainder_of(block.weights[row]), NO_TERM)
             self._close(tagged(INT, position), outcome, position, NO_TERM)
-        return outcome_literal(outcome)
+        return self.literal(outcome)
+
+    def literal(self, outcome: i64) -> i64:
+        if self.dice is None:
+            return outcome_literal(outcome)
+        return (
+            i64(TRUE) if self._picked[self._choices.choice_of[outcome]] == outcome else i64(FALSE)
+        )
 
     def head(self, clause: Clause, chance: Chance, head: i64, slots: i64) -> i64:
         """The literal that picks a head, in the instance of its clause that the slots hold."""
@@ -81,7 +114,7 @@ class Chooser:
             first = self._add(instance, weights, terms, clause.position, shown_instance)
             if chance.has_long_labels and chance.weights is not None:
                 self._glossary.written_labels[self._choices.count() - 1] = chance.labels
-        return outcome_literal(first + head)
+        return self.literal(first + head)
 
     def among(self, key: i64, weights: list[float], terms: list[int], position: i64) -> i64:
         """The first outcome of the choice that a builtin knows by the ground compound `key`."""
@@ -130,6 +163,11 @@ class Chooser:
         return weights_of(labels, numbers, self._database.settings.normalize)
 
     def _number(self, label: Value, term: i64, slots: i64) -> float:
+        if indicator(label) in DISTRIBUTIONS:
+            raise ProgramError(
+                f"{shown(label)} is a distribution, which has no exact probabilities",
+                hint="use it as the only label of its clause, and ask with plp sample --estimate",
+            )
         is_name = tag_of(term) == ATOM and (str(label), 0) not in FUNCTIONS
         if is_name or (isinstance(label, Term) and label.name == "t"):
             raise ProgramError(
@@ -165,3 +203,5 @@ class Chooser:
     def _close(self, key: i64, first: i64, position: i64, instance: i64) -> None:
         self._choices.close(position, instance)
         self._first_outcome.put(key, first)
+        if self.dice is not None:
+            self._picked.push(self.dice.pick(key, self._choices.count() - 1))

@@ -33,6 +33,13 @@ class Proof:
         if literal != TRUE:
             self.literals.push(literal)
 
+    def admits(self, literal: i64) -> bool:
+        """Assume the literal, unless it is FALSE."""
+        if literal == FALSE:
+            return False
+        self.assume(literal)
+        return True
+
     def is_certain(self, literal: i64) -> bool:
         return is_positive_atom(literal) and self._certain[index_of(literal)] != 0
 
