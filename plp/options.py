@@ -6,7 +6,7 @@ from plp.errors import PlpError
 from plp.limits import Budget
 from plp.watch import Watch
 
-Engine = Literal["auto", "search", "elimination"]
+Engine = Literal["auto", "search", "elimination", "contraction"]
 ENGINES: tuple[Engine, ...] = get_args(Engine)
 
 

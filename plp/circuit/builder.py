@@ -4,7 +4,8 @@ A *smooth* builder mentions each choice in every model, so its circuit serves an
 semiring. A *folding* builder serves the program's own weights, under which a whole choice is
 worth one: it leaves out the choices that do not matter, and the outcomes of weight 0.
 
-No node is made for a sum of nothing, so a node is unsatisfiable only if it is ZERO.
+No node is made for a sum of nothing, so a node is unsatisfiable only if it is ZERO. The exception
+is a `Contraction`, which an engine may make only if the builder is `dense`.
 """
 
 from typing import Final, final
@@ -22,10 +23,13 @@ _CLOSED: Final = -1
 
 @final
 class Builder:
-    def __init__(self, choices: Choices, query_count: i64, smooth: bool) -> None:
+    def __init__(
+        self, choices: Choices, query_count: i64, smooth: bool, dense: bool = False
+    ) -> None:
         self.circuit: Final = Circuit()
         self.choices: Final = choices
         self.smooth = smooth
+        self.dense = dense
         self._leaf: Final = Ints(choices.outcome_count(), _UNBUILT)
         self._all_but: Final = Ints(choices.outcome_count(), _UNBUILT)
         self._anything: Final = Ints(choices.count() if smooth else 0, _UNBUILT)

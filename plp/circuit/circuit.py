@@ -14,6 +14,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from plp.arrays import Ints
+from plp.circuit.contraction import Contraction
 from plp.errors import LimitError
 
 ZERO: Final = 0
@@ -38,12 +39,13 @@ class Circuit:
         # Triples of target, left and right. Blocks spare a large circuit from being copied.
         self._block = Ints()
         self.blocks: Final = [self._block]
+        self.contractions: Final[dict[int, Contraction]] = {}  # By the block that each follows.
 
     def node_count(self) -> i64:
         return self.reason.size
 
     def term_count(self) -> i64:
-        return ((len(self.blocks) - 1) * _BLOCK_SIZE + self._block.size) // 3
+        return sum([int(block.size) for block in self.blocks]) // 3
 
     def new_node(self, reason: i64) -> i64:
         if self.reason.size == MAX_NODES:
@@ -67,6 +69,13 @@ class Circuit:
         block.push(target)
         block.push(left)
         block.push(right)
+
+    def add_contraction(self, contraction: Contraction) -> i64:
+        contraction.root = self.new_node(DISTINCT_STATES)
+        self.contractions[len(self.blocks) - 1] = contraction
+        self._block = Ints()
+        self.blocks.append(self._block)
+        return contraction.root
 
 
 def trimmed(circuit: Circuit, root: i64) -> tuple[Circuit, i64]:

@@ -8,7 +8,8 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from plp.arrays import Ints
-from plp.circuit.circuit import ONE, Circuit
+from plp.circuit.circuit import ONE, ZERO, Circuit
+from plp.circuit.contraction import Contraction
 from plp.circuit.scaled import Scaled
 from plp.circuit.values import ScaledValues, Values
 from plp.limits import Budget
@@ -16,10 +17,12 @@ from plp.limits import Budget
 
 def forward(circuit: Circuit, values: Values, budget: Budget) -> None:
     """Give every node its value, from those of the leaves."""
-    for block in circuit.blocks:
+    for number, block in enumerate(circuit.blocks):
         for term in range(0, block.size, 3):
             values.multiply_add(block[term], block[term + 1], block[term + 2])
         budget.spend(block.size // 3)
+        if number in circuit.contractions:
+            _contract(circuit, circuit.contractions[number], values, budget)
 
 
 def backward(circuit: Circuit, values: Values, roots: Ints, budget: Budget) -> None:
@@ -27,7 +30,10 @@ def backward(circuit: Circuit, values: Values, roots: Ints, budget: Budget) -> N
     offset = circuit.node_count()
     for position in range(roots.size):
         values.multiply_add(offset + roots[position], ONE, ONE)
-    for block in reversed(circuit.blocks):
+    for number in range(len(circuit.blocks) - 1, -1, -1):
+        if number in circuit.contractions:
+            _differentiate(circuit.contractions[number], values, offset)
+        block = circuit.blocks[number]
         for term in range(block.size - 3, -1, -3):
             derivative, left, right = offset + block[term], block[term + 1], block[term + 2]
             values.multiply_add(offset + left, derivative, right)
@@ -49,8 +55,12 @@ def best_model(circuit: Circuit, root: i64, weights: vec[float], budget: Budget)
     values = ScaledValues(circuit.node_count(), maximise=True)
     weigh(circuit, values, weights, budget)
     wanted = Ints(circuit.node_count())
-    wanted[root] = 1
-    for block in reversed(circuit.blocks):
+    wanted[root] = 0 if values.get(root).is_zero() else 1
+    for number in range(len(circuit.blocks) - 1, -1, -1):
+        if number in circuit.contractions and wanted[circuit.contractions[number].root]:
+            for node in values.dense_passes[circuit.contractions[number].root].best_entries():
+                wanted[node] = 1
+        block = circuit.blocks[number]
         for term in range(block.size - 3, -1, -3):
             target, left, right = block[term], block[term + 1], block[term + 2]
             if wanted[target] and values.attains(target, left, right):
@@ -62,3 +72,24 @@ def best_model(circuit: Circuit, root: i64, weights: vec[float], budget: Budget)
         if wanted[circuit.leaf_node[leaf]] and circuit.leaf_outcome[leaf] < len(weights):
             outcomes.push(circuit.leaf_outcome[leaf])
     return outcomes
+
+
+def _contract(circuit: Circuit, contraction: Contraction, values: Values, budget: Budget) -> None:
+    from plp.circuit.dense import DensePass
+
+    assert isinstance(values, ScaledValues)
+    comes_back = values.maximise or values.count > circuit.node_count()
+    dense = DensePass(contraction, values, comes_back, budget)
+    values.put(contraction.root, dense.value())
+    values.dense_passes[contraction.root] = dense
+
+
+def _differentiate(contraction: Contraction, values: Values, offset: i64) -> None:
+    assert isinstance(values, ScaledValues)
+    derivative, spare = offset + contraction.root, offset + ZERO
+    if not values.get(derivative).is_zero():
+        parts = values.dense_passes.pop(contraction.root).derivatives()
+        for entry in range(contraction.node.size):
+            values.put(spare, Scaled(parts[2 * entry], parts[2 * entry + 1]))
+            values.multiply_add(offset + contraction.node[entry], derivative, spare)
+        values.put(spare, Scaled())

@@ -1,12 +1,16 @@
 """A value for each node, in some semiring. These supply the arithmetic of a pass, and only that."""
 
-from typing import Final, Generic, Protocol, TypeVar, final
+from typing import TYPE_CHECKING, Final, Generic, Protocol, TypeVar, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from plp.arrays import Ints
 from plp.circuit.circuit import ONE
 from plp.circuit.scaled import HIGH, LOW, UNIT, Scaled
+
+if TYPE_CHECKING:
+    from plp.circuit.dense import DensePass
 
 T = TypeVar("T")
 
@@ -43,7 +47,9 @@ class ScaledValues(Values):
     """Unboxed scaled floats, under sum and product, or under maximum and product."""
 
     def __init__(self, count: i64, maximise: bool = False) -> None:
-        self._maximise = maximise
+        self.maximise = maximise
+        self.count = count
+        self.dense_passes: Final[dict[int, DensePass]] = {}
         self._parts: Final = vec[float]([0.0] * (2 * count))  # Mantissa, then exponent.
         self._parts[2 * ONE] = 1.0
 
@@ -53,6 +59,14 @@ class ScaledValues(Values):
     def put(self, node: i64, value: Scaled) -> None:
         self._parts[2 * node] = value.mantissa
         self._parts[2 * node + 1] = value.exponent
+
+    def parts_of(self, nodes: Ints) -> vec[float]:
+        """The mantissa and the exponent of each node."""
+        parts = vec[float]([0.0] * (2 * nodes.size))
+        for position in range(nodes.size):
+            parts[2 * position] = self._parts[2 * nodes[position]]
+            parts[2 * position + 1] = self._parts[2 * nodes[position] + 1]
+        return parts
 
     def multiply_add(self, target: i64, left: i64, right: i64) -> None:
         mantissa = self._parts[2 * left] * self._parts[2 * right]
@@ -76,7 +90,7 @@ class ScaledValues(Values):
                 exponent += 1.0
             else:
                 old = old / UNIT if gap == 1.0 else 0.0
-        if not self._maximise:
+        if not self.maximise:
             mantissa += old
         elif old > mantissa:
             mantissa = old

@@ -42,16 +42,22 @@ class Answers:
 
 @final
 class Compiler:
-    """Compiles literals of one lineage into one circuit. See `Builder` for `smooth`."""
+    """Compiles literals of one lineage into one circuit. See `Builder` for `smooth` and `dense`."""
 
     def __init__(
-        self, lineage: Lineage, budget: Budget, engine: str, smooth: bool, query_count: i64 = 0
+        self,
+        lineage: Lineage,
+        budget: Budget,
+        engine: str,
+        smooth: bool,
+        query_count: i64 = 0,
+        dense: bool = False,
     ) -> None:
         if engine not in ENGINES:
             raise PlpError(f"unknown engine {engine!r}", hint=f"use one of {', '.join(ENGINES)}")
         budget.watch.begin("simplifying")
         self.formula: Final = formula_of(lineage)
-        self.builder: Final = Builder(lineage.choices, query_count, smooth)
+        self.builder: Final = Builder(lineage.choices, query_count, smooth, dense)
         self._budget: Final = budget
         self._engine = engine
         self._cone: Final = Cone(self.formula)

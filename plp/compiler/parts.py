@@ -62,7 +62,7 @@ class PartCompiler:
             if smaller:
                 return smaller
             group.root = race.run(self._engine)
-            self._count(race.winner, race.width() if race.winner == "elimination" else 0)
+            self._count(race.winner, 0 if race.winner == "search" else race.width())
         if formula.demands.tag[0] != group.demands.tag[0]:
             group.direct = Ints(1, group.root)
         if self._builder.smooth:

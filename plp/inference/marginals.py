@@ -28,7 +28,7 @@ class Marginals:
 def marginals(
     lineage: Lineage, queries: Ints, evidence: Ints, budget: Budget, engine: str = "auto"
 ) -> Marginals:
-    compiler = Compiler(lineage, budget, engine, smooth=False, query_count=queries.size)
+    compiler = Compiler(lineage, budget, engine, smooth=False, query_count=queries.size, dense=True)
     answers = compiler.queries(queries, evidence)
     if ZERO in answers.evidence_roots.to_list():
         raise impossible(lineage, evidence, budget, engine)
@@ -45,6 +45,8 @@ def marginals(
     likelihood = Scaled(1.0)
     for position in range(answers.evidence_roots.size):
         likelihood = likelihood.times(values.get(answers.evidence_roots[position]))
+    if likelihood.is_zero():
+        raise impossible(lineage, evidence, budget, engine)
     result = Marginals(queries.size, likelihood.at_most_one())
     for query in range(queries.size):
         node, root = answers.node[query], answers.root[query]

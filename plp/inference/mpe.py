@@ -39,7 +39,7 @@ def most_probable_world(
     lineage: Lineage, relevant: Ints, required: Ints, budget: Budget, engine: str = "auto"
 ) -> World:
     choices = lineage.choices
-    compiler = Compiler(lineage, budget, engine, smooth=False)
+    compiler = Compiler(lineage, budget, engine, smooth=False, dense=True)
     root = compiler.conjunction(required)
     if root == ZERO:
         raise impossible(lineage, required, budget, engine)
@@ -53,6 +53,10 @@ def most_probable_world(
             choices.weight[outcome] / choices.weight[picked[choices.choice_of[outcome]]]
         )
     decided = best_model(circuit, root, weights, budget)
+    if circuit.contractions and not decided.size:
+        # Either every world will do, or none.
+        if _holding(compiler.formula, required, picked, budget) != set(required.to_list()):
+            raise impossible(lineage, required, budget, engine)
     for position in range(decided.size):
         picked[choices.choice_of[decided[position]]] = decided[position]
 

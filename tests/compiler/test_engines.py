@@ -18,7 +18,7 @@ from plp.limits import Budget
 from tests.compiler.ground_programs import KINDS, Built, Meaning
 
 SEEDS = range(int(os.environ.get("PLP_GROUND_PROGRAMS", "120")))
-ENGINES = ["auto", "search", "elimination"]
+ENGINES = ["auto", "search", "elimination", "contraction"]
 
 
 def close(value):
@@ -102,7 +102,7 @@ def check(kind, seed):
         check_mpe(program, meaning, built, engine)
         check_watching(program, meaning, built, engine, rng)
     program.evidence += program.queries[: not program.evidence]
-    for engine in ENGINES if meaning.is_decided else []:
+    for engine in ENGINES[:3] if meaning.is_decided else []:
         check_circuit(program, meaning, Built(program), engine, rng)
     if not meaning.is_decided:
         program.evidence = [(atom, True) for atom in range(len(program.predicates))]

@@ -12,6 +12,7 @@ from plp.circuit.builder import Builder
 from plp.circuit.circuit import ZERO
 from plp.compiler.contender import UNFINISHED, Contender
 from plp.compiler.elimination.cases import CaseBook
+from plp.compiler.elimination.dense import Contractor, DensePlan
 from plp.compiler.elimination.drafts import TableMaker
 from plp.compiler.elimination.factors import Factors
 from plp.compiler.elimination.join import Join, Side
@@ -27,7 +28,13 @@ from plp.lineage.literals import index_of
 @final
 class Elimination(Contender):
     def __init__(
-        self, factors: Factors, cases: CaseBook, plan: Plan, builder: Builder, budget: Budget
+        self,
+        factors: Factors,
+        cases: CaseBook,
+        plan: Plan,
+        builder: Builder,
+        budget: Budget,
+        dense: DensePlan | None = None,
     ) -> None:
         self.plan: Final = plan
         self._factors: Final = factors
@@ -38,17 +45,22 @@ class Elimination(Contender):
         self._rule_tables: Final = RuleTables(factors, self._maker)
         self._weight_tables: Final = WeightTables(factors, self._maker)
         self._tables: dict[int, Table] = {}
+        self._contractor: Final = None if dense is None else Contractor(dense, self._maker.layout)
         self._joins_done: i64 = 0
         self._join: Join | None = None
 
     def name(self) -> str:
-        return "elimination"
+        return "elimination" if self._contractor is None else "contraction"
 
     def advance(self, steps: i64) -> i64:
         plan = self.plan
         deadline = self._budget.spent + steps
         while self._joins_done < plan.left.size:
-            join = self._join
+            join, contractor = self._join, self._contractor
+            if contractor is not None and contractor.takes(self._next_table()):
+                if not self._defer(contractor):
+                    return ZERO
+                continue
             if join is None:
                 left = self._side(plan.left[self._joins_done])
                 right = self._side(plan.right[self._joins_done])
@@ -58,11 +70,29 @@ class Elimination(Contender):
                 return UNFINISHED
             if join.result.size == 0:
                 return ZERO
-            self._tables[len(self._factors.items) + self._joins_done] = join.result
+            self._tables[self._next_table()] = join.result
             self._joins_done += 1
             self._join = None
+        if self._contractor is not None and self._contractor.takes(len(plan.scopes) - 1):
+            return self._builder.circuit.add_contraction(self._contractor.contraction)
         last = self._take(len(plan.scopes) - 1)
         return self._builder.product(last.node(0) if last.size else ZERO, self._unused())
+
+    def _next_table(self) -> i64:
+        return len(self._factors.items) + self._joins_done
+
+    def _defer(self, contractor: Contractor) -> bool:
+        """Leave the next join to the contraction, unless one of its tables is empty."""
+        left, right = self.plan.left[self._joins_done], self.plan.right[self._joins_done]
+        for number in (left, right):
+            if not contractor.takes(number):
+                table = self._take(number)
+                if table.size == 0:
+                    return False
+                contractor.add(number, table)
+        contractor.join(self._next_table(), left, right)
+        self._joins_done += 1
+        return True
 
     def _side(self, number: i64) -> Side:
         return Side(self._take(number), self.plan.scopes[number], self._maker.layout)

@@ -34,7 +34,10 @@ class Factor:
 
 @final
 class Factors:
-    def __init__(self, formula: Formula, builder: Builder, budget: Budget) -> None:
+    def __init__(
+        self, formula: Formula, builder: Builder, budget: Budget, whole: bool = False
+    ) -> None:
+        """With `whole`, a variable's rules are one factor wherever that is small enough."""
         self.formula: Final = formula
         self.variables: Final = Variables(formula, builder)
         self.uses: Final = ChoiceUses(formula)
@@ -45,7 +48,7 @@ class Factors:
         self._met: Final = Marks(formula.vertex_count())
         self._group_rules()
         self._add_weights()
-        self._merge_tables()
+        self._merge_tables(2 if whole else 3)
         for factor in self.items:
             for position in range(factor.reads.size):
                 self.variables.readers[factor.reads[position]] += 1
@@ -57,6 +60,10 @@ class Factors:
         return (
             is_outcome(literal) and not self._is_shared[self.formula.choice_of[index_of(literal)]]
         )
+
+    def has_split_variable(self) -> bool:
+        """Whether the rules of some variable lie in several factors."""
+        return max(self.variables.definers.to_list()) > 1
 
     def _is_undirected(self) -> bool:
         """Whether most factors on cycles define each atom that they read."""
@@ -190,11 +197,11 @@ class Factors:
                 factor.reads.push(variable)
                 self.items.append(factor)
 
-    def _merge_tables(self) -> None:
-        """Make all the rules of a multi-valued variable one factor, unless that is far larger."""
+    def _merge_tables(self, least_size: i64) -> None:
+        """Make all the rules of a variable this large one factor, unless that is far larger."""
         defining: dict[int, list[int]] = {}
         for number, factor in enumerate(self.items):
-            if factor.heads.size == 1 and self.variables.size[factor.heads[0]] > 2:
+            if factor.heads.size == 1 and self.variables.size[factor.heads[0]] >= least_size:
                 defining.setdefault(factor.heads[0], []).append(number)
         for numbers in defining.values():
             if len(numbers) == 1:

@@ -1,0 +1,139 @@
+"""The passes over a contraction: the same joins up and down, in whichever arithmetic serves."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from librt.vecs import vec
+from numpy.typing import DTypeLike
+
+from plp.circuit.contraction import Contraction
+from plp.circuit.scaled import UNIT, Scaled
+from plp.circuit.tensors import Arithmetic, Array, Logarithms, Plain, Tensor, Underflow
+from plp.circuit.values import ScaledValues
+from plp.limits import Budget
+
+T = TypeVar("T")
+
+_CELLS_A_STEP = 8
+_UNIT_BITS = round(math.log2(UNIT))
+
+
+class DensePass:
+    """`keeps` says that a pass down will follow, and needs every table of the pass up."""
+
+    def __init__(
+        self, contraction: Contraction, values: ScaledValues, keeps: bool, budget: Budget
+    ) -> None:
+        self._contraction = contraction
+        self._keeps = keeps
+        self._budget = budget
+        self._bounds = contraction.bounds.to_list()
+        self._places = _viewed(contraction.place.items, np.int32)[: contraction.place.size]
+        parts = _viewed(values.parts_of(contraction.node), np.float64)
+        self._mantissas, exponents = np.frexp(parts[0::2])
+        self._exponents = exponents + parts[1::2].astype(np.int64) * _UNIT_BITS
+        self._arithmetic: Arithmetic = Logarithms(True) if values.maximise else Plain()
+        self._tensors: dict[int, Tensor] = {}
+        self._top = len(contraction.variables) - 1
+
+    def value(self) -> Scaled:
+        self._without_underflow(self._up)
+        top = self._tensors[self._top]
+        mantissa, exponent = self._arithmetic.decode(top.cells)
+        units, bits = divmod(int(exponent) + top.exponent, _UNIT_BITS)
+        return Scaled(math.ldexp(mantissa, bits), float(units))
+
+    def derivatives(self) -> vec[float]:
+        """After `value`, its derivative by each entry, as a mantissa and an exponent in units."""
+        return vec[float](self._without_underflow(self._down).data)
+
+    def best_entries(self) -> list[int]:
+        """After a `value` that maximised, the nodes of the entries whose product attains it."""
+        contraction = self._contraction
+        chosen: dict[int, int] = {}
+        nodes = []
+        for table in range(self._top, -1, -1):
+            if table in contraction.operands:
+                self._choose([self._tensors[each] for each in contraction.operands[table]], chosen)
+                continue
+            place = 0
+            for variable in contraction.variables[table]:
+                place = place * contraction.sizes[variable] + chosen[variable]
+            start, end = self._bounds[table], self._bounds[table + 1]
+            nodes.append(contraction.node[start + int(np.argmax(self._places[start:end] == place))])
+        return nodes
+
+    def _choose(self, operands: list[Tensor], chosen: dict[int, int]) -> None:
+        """Give the variables that a join forgot their best values, given those that it kept."""
+        free = [each for each in operands[0].variables if each not in chosen]
+        total = np.zeros(())
+        for variables, cells, _, _ in operands:
+            rest = cells[(*[chosen.get(each, slice(None)) for each in variables], ...)]
+            total = total + Tensor([v for v in variables if v in free], rest, 0).arranged(free)
+        best = np.unravel_index(total.argmax(), [self._contraction.sizes[each] for each in free])
+        chosen.update(zip(free, map(int, best), strict=True))
+
+    def _without_underflow(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except Underflow:
+            self._arithmetic = Logarithms(False)
+            self._tensors.clear()
+            return work()
+
+    def _up(self) -> None:
+        contraction, tensors = self._contraction, self._tensors
+        take = tensors.__getitem__ if self._keeps else tensors.pop
+        for table, variables in enumerate(contraction.variables):
+            if table in contraction.operands:
+                left, right = map(take, contraction.operands[table])
+                tensors[table] = self._product(left, right, variables)
+            else:
+                tensors[table] = self._given(table)
+
+    def _down(self) -> Array:
+        contraction, tensors, arithmetic = self._contraction, self._tensors, self._arithmetic
+        if not tensors:
+            self._up()
+        one, _ = arithmetic.encode(np.ones(()), np.zeros((), np.int64))
+        slopes = {self._top: Tensor([], np.asarray(one), 0)}
+        cells, scales = np.empty(len(self._places)), np.empty(len(self._places), np.int64)
+        for table in range(self._top, -1, -1):
+            slope = slopes.pop(table)
+            if table in contraction.operands:
+                left, right = contraction.operands[table]
+                slopes[left] = self._product(slope, tensors.pop(right), contraction.variables[left])
+                slopes[right] = self._product(
+                    slope, tensors.pop(left), contraction.variables[right]
+                )
+            else:
+                entries = slice(self._bounds[table], self._bounds[table + 1])
+                cells[entries] = slope.arranged(contraction.variables[table])[self._places[entries]]
+                scales[entries] = slope.exponent
+        mantissas, exponents = arithmetic.decode(cells)
+        units, bits = np.divmod(exponents.astype(np.int64) + scales, _UNIT_BITS)
+        return np.stack([np.ldexp(mantissas, bits), units], axis=1).ravel()
+
+    def _given(self, table: int) -> Tensor:
+        variables = self._contraction.variables[table]
+        entries = slice(self._bounds[table], self._bounds[table + 1])
+        mantissas, exponents = self._mantissas[entries], self._exponents[entries]
+        scale = int(exponents.max())
+        encoded, spread = self._arithmetic.encode(mantissas, exponents - scale)
+        cells = np.full(
+            [self._contraction.sizes[each] for each in variables], self._arithmetic.zero
+        )
+        cells.put(self._places[entries], encoded)
+        return Tensor(variables, cells, scale, spread)
+
+    def _product(self, one: Tensor, other: Tensor, kept: list[int]) -> Tensor:
+        size = math.prod([self._contraction.sizes[each] for each in kept])
+        self._budget.reserve(8 * (size + one.cells.size + other.cells.size))
+        self._budget.spend(256 + (size + one.cells.size + other.cells.size) // _CELLS_A_STEP)
+        return self._arithmetic.product(one, other, kept)
+
+
+def _viewed(numbers: Any, kind: DTypeLike) -> Array:
+    return np.frombuffer(numbers, kind)
