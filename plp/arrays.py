@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import extend, vec
-from mypy_extensions import i32, i64, mypyc_attr
+from mypy_extensions import i32, i64
 
 _HASH_MASK: Final = (1 << 62) - 1
 
@@ -15,7 +15,6 @@ def mix(state: i64, value: i64) -> i64:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Ints:
     """A growing array of 32-bit integers. Storing a larger one raises; it never wraps."""
 
@@ -66,7 +65,6 @@ def ints_of(values: list[int]) -> Ints:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Groups:
     """Values grouped by small integer keys: those of key k are `self[start(k):end(k)]`."""
 
@@ -101,7 +99,6 @@ class Groups:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Chains:
     """A hash index over entries 0, 1, 2... whose keys the caller keeps and compares."""
 
@@ -148,7 +145,6 @@ class Chains:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Partition:
     """Disjoint sets of small integers (union-find)."""
 
@@ -178,7 +174,6 @@ class Partition:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Marks:
     """A set of small integers that is emptied in constant time."""
 

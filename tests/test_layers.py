@@ -8,7 +8,18 @@ PACKAGE = Path(__file__).parents[1] / "plp"
 LAYERS = [
     *["freshness", "errors", "files", "arrays", "terms", "watch", "limits", "workers", "syntax"],
     *["sources", "lineage", "grounding", "circuit", "batch", "compiler", "inference", "formats"],
-    *["diagrams", "goals", "options", "semirings", "results", "pictures", "formulas", "tasks"],
+    *[
+        "diagrams",
+        "goals",
+        "examples",
+        "options",
+        "learning",
+        "semirings",
+        "results",
+        "pictures",
+        "formulas",
+        "tasks",
+    ],
     *["model", "torch", "render", "console", "commands", "repl", "notebook", "__init__", "cli"],
     "__main__",
 ]

@@ -10,7 +10,7 @@ is a `Contraction`, which an engine may make only if the builder is `dense`.
 
 from typing import Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from plp.arrays import Ints
 from plp.circuit.circuit import NO_REASON, ONE, ZERO, Circuit
@@ -122,7 +122,6 @@ class Builder:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Sums:
     """Sums under construction. One that gets a single product of ONE takes no node."""
 

@@ -3,8 +3,6 @@
 import math
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
-
 # The exponent counts in these units, and the mantissa stays between LOW and HIGH. So one step
 # renormalises a product, and a sum can ignore whatever lies two steps below it.
 UNIT: Final = 1.157920892373162e77  # 2 ** 256
@@ -14,7 +12,6 @@ _UNIT_BITS: Final = 256
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Scaled:
     """The number `mantissa * UNIT ** exponent`, which is never negative."""
 

@@ -7,7 +7,7 @@ but only one that other rules use too: its *owner*. The remaining choices are va
 
 from typing import Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from plp.arrays import Groups, Ints, Marks, mix
 from plp.circuit.builder import Builder
@@ -22,7 +22,6 @@ _SUM_MASK: Final = (1 << 60) - 1
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Factor:
     """Rules, owner by owner; or no rules, and the weights and demands of one variable."""
 

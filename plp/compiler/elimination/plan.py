@@ -6,7 +6,7 @@ the factors that mention it.
 
 from typing import Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from plp.arrays import Ints
 from plp.compiler.elimination.cases import MOST_CASES, case_count
@@ -30,7 +30,6 @@ def _growth(count: i64, variables: Variables) -> float:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Scope:
     """A table's variables, ascending, each with how many of its factors define it and read it."""
 

@@ -7,7 +7,7 @@ deterministic. All rows cover the same choices, so it stays smooth.
 from typing import Final, final
 
 from librt.vecs import extend, vec
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from plp.arrays import Chains, mix
 from plp.circuit.builder import Builder, Sums
@@ -16,7 +16,6 @@ from plp.limits import Budget
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Row:
     """A state being worked on."""
 
@@ -40,7 +39,6 @@ class Row:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Table:
     def __init__(self, stride: i64, builder: Builder, budget: Budget) -> None:
         self.stride = stride

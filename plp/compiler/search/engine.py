@@ -6,7 +6,7 @@ on small dense problems, and where one choice decides which others matter.
 
 from typing import Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from plp.arrays import Ints, Marks
 from plp.circuit.builder import Builder, Sums
@@ -22,7 +22,6 @@ from plp.lineage.literals import index_of, is_outcome, negate
 
 
 @final
-@mypyc_attr(acyclic=True)
 class _Decision:
     """A residue being expanded: the sum, over a choice's outcomes, of what each leaves."""
 

@@ -8,14 +8,13 @@ and its undecided literals. Rules keep the formula's order, so atoms come before
 from typing import final
 
 from librt.vecs import vec
-from mypy_extensions import i32, i64, mypyc_attr
+from mypy_extensions import i32, i64
 
 from plp.arrays import Ints
 from plp.lineage.formula import Formula
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Residue:
     """A rule is addressed by the position of its head."""
 

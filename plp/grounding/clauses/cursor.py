@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from plp.grounding.clauses.database import Block, Database, Predicate
 from plp.grounding.storage.cells import (
@@ -23,7 +23,6 @@ _NO_BLOCKS: Final[list[Block]] = []
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Cursor:
     """Stands at `row` of `block`. It sees the clauses as they were when it started.
 

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i32, i64, mypyc_attr
+from mypy_extensions import i32, i64
 
 from plp.arrays import Ints, mix
 from plp.grounding.storage.cells import ABSENT, Cells, is_frozen_ground
@@ -17,7 +17,6 @@ _NO_TABLE: Final = vec[i32]()
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Rows:
     """Tuples of one width in the order they came, each with a note: any integer."""
 
@@ -125,7 +124,6 @@ class Rows:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Index:
     """Chains of the rows that agree on some columns, in order. Rows with variables there are wild.
 
