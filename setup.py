@@ -1,6 +1,7 @@
-"""Save the parser's tables, and compile the hot modules with mypyc where there is a C compiler."""
+"""Save the parser's tables, and compile the hot modules where there is a C compiler."""
 
 import compileall
+import platform
 import runpy
 import sys
 import tempfile
@@ -14,6 +15,7 @@ import setuptools.errors
 BUILDING = {"bdist_wheel", "editable_wheel", "build", "build_ext"}.intersection(sys.argv)
 # Error handling makes one-line accessors look too long to inline, which costs grounding a quarter.
 INLINING = ["--param=max-inline-insns-auto=120", "--param=inline-unit-growth=60"]
+VECTORISING = ["-O3", "-g0", "-fno-trapping-math", "-fno-wrapv"]
 
 
 def native_sources() -> list[str]:
@@ -42,7 +44,7 @@ def can_compile() -> bool:
     return True
 
 
-def extensions() -> list[setuptools.Extension]:
+def mypyc_extensions() -> list[setuptools.Extension]:
     from mypyc.build import mypycify
 
     arguments = ["--follow-imports=silent", *native_sources()]
@@ -53,8 +55,27 @@ def extensions() -> list[setuptools.Extension]:
     return modules
 
 
+def cython_extensions() -> list[setuptools.Extension]:
+    from Cython.Build import cythonize
+
+    # glibc picks a clone when the module loads, so the same build runs without AVX2.
+    has_clones = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"
+    clones = '__attribute__((flatten,target_clones("avx2","default")))' if has_clones else ""
+    kernel = setuptools.Extension(
+        "plp.batch.kernel",
+        ["plp/batch/kernel.py"],
+        define_macros=[("PLP_VECTORISED", clones)],
+        extra_compile_args=[] if sys.platform == "win32" else VECTORISING,
+    )
+    unchecked = dict.fromkeys(["boundscheck", "wraparound", "initializedcheck"], False)
+    return cythonize(
+        kernel, build_dir="build", compiler_directives={"cdivision": True, **unchecked}
+    )
+
+
 if BUILDING:
     runpy.run_path("plp/syntax/tables.py", run_name="__main__")
 if "editable_wheel" in BUILDING:
     compileall.compile_dir("plp", quiet=1)  # pip does this for every other kind of install.
-setuptools.setup(ext_modules=extensions() if BUILDING and can_compile() else [])
+compiling = BUILDING and can_compile()
+setuptools.setup(ext_modules=mypyc_extensions() + cython_extensions() if compiling else [])

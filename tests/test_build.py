@@ -22,6 +22,7 @@ def test_the_hot_modules_run_compiled():
     native -= {path for pattern in patterns["interpreted"] for path in ROOT.glob(pattern)}
     names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in native]
     assert "plp.syntax.flat" in names
+    names.append("plp.batch.kernel")
     assert [name for name in names if import_module(name).__spec__.origin.endswith(".py")] == []
 
 
