@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from plp.results.circuit import Circuit
     from plp.results.dnf import Dnf
     from plp.results.explanation import Explanation
+    from plp.tasks.check import Findings
 
 Path: TypeAlias = "str | os.PathLike[str]"
 
@@ -81,7 +82,9 @@ class Model:
         grounding = grounded(self._program, goals, observed, any, budget)
         lineage, engine = grounding.lineage, engine_of(options)
         try:
-            found = marginals(lineage, grounding.answers, grounding.evidence, budget, engine)
+            found = marginals(
+                lineage, grounding.answers, grounding.evidence, budget, engine, options.get("memo")
+            )
         except Impossible as conflict:
             raise contradiction(conflict, grounding, observed) from None
         size, operators = grounding.answers.size, self._program.operators
@@ -133,6 +136,35 @@ class Model:
             OutcomeNames(lineage),
             self._program.operators,
         )
+
+    @property
+    def files(self) -> list[str]:
+        """The program files that were read, with those that they consult."""
+        return [path for path in self._program.database.files if os.path.isfile(path)]
+
+    def clauses(self, pattern: Goal, **options: Unpack[Options]) -> list[Value]:
+        """The clauses that are instances of a head, of a clause, or of `name/arity`."""
+        from plp.tasks.edit import matching_clauses
+
+        return matching_clauses(self._program, pattern, budget_of(options))
+
+    def without(self, pattern: Goal, **options: Unpack[Options]) -> Model:
+        """This model less its `clauses(pattern)`, of which there must be some."""
+        from plp.tasks.edit import without
+
+        return self._with(without(self._program, pattern, _reading_budget(options)))
+
+    def with_weights(self, weights: Mapping[Any, float], **options: Unpack[Options]) -> Model:
+        """This model with another probability for the heads that each pattern matches."""
+        from plp.tasks.edit import with_weights
+
+        return self._with(with_weights(self._program, weights, _reading_budget(options)))
+
+    def check(self, **options: Unpack[Options]) -> Findings:
+        """The errors and warnings that the clauses show without being run."""
+        from plp.tasks.check import check
+
+        return check(self._program, budget_of(options))
 
     def ground(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
         """The relevant ground program, as source that gives the same answers."""

@@ -1,10 +1,13 @@
 """The keywords that every call of the library takes."""
 
-from typing import Literal, TypedDict, get_args
+from typing import TYPE_CHECKING, Literal, TypedDict, get_args
 
 from plp.errors import PlpError
 from plp.limits import Budget
 from plp.watch import Watch
+
+if TYPE_CHECKING:
+    from plp.inference.memo import Memo
 
 Engine = Literal["auto", "search", "elimination", "contraction"]
 ENGINES: tuple[Engine, ...] = get_args(Engine)
@@ -14,13 +17,14 @@ class Options(TypedDict, total=False):
     """`timeout` is in seconds and `memory` in megabytes.
 
     A `watch` brings limits of its own, which then span all the calls that it is passed to, and
-    keeps their statistics.
+    keeps their statistics. A `memo` keeps the circuits of queries for later ones.
     """
 
     engine: Engine
     timeout: float | None
     memory: float | None
     watch: Watch
+    memo: "Memo"
 
 
 def budget_of(options: Options) -> Budget:
