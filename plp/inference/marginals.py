@@ -1,18 +1,21 @@
 """The probability of every query given the evidence: one pass up the circuit, and one down."""
 
-from typing import final
+from typing import TYPE_CHECKING, final
 
 from mypy_extensions import i64
 
 from plp.arrays import Ints
-from plp.circuit.circuit import ONE, ZERO
+from plp.circuit.circuit import ONE, ZERO, Circuit
 from plp.circuit.evaluate import backward, weigh
 from plp.circuit.scaled import Scaled
 from plp.circuit.values import ScaledValues
-from plp.compiler.compiler import Compiler
+from plp.compiler.compiler import Answers, Compiler
 from plp.inference.conflict import impossible
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
+
+if TYPE_CHECKING:
+    from plp.inference.memo import Memo
 
 
 @final
@@ -26,14 +29,25 @@ class Marginals:
 
 
 def marginals(
-    lineage: Lineage, queries: Ints, evidence: Ints, budget: Budget, engine: str = "auto"
+    lineage: Lineage,
+    queries: Ints,
+    evidence: Ints,
+    budget: Budget,
+    engine: str = "auto",
+    memo: "Memo | None" = None,
 ) -> Marginals:
-    compiler = Compiler(lineage, budget, engine, smooth=False, query_count=queries.size, dense=True)
-    answers = compiler.queries(queries, evidence)
-    if ZERO in answers.evidence_roots.to_list():
-        raise impossible(lineage, evidence, budget, engine)
+    def compiled() -> tuple[Circuit, Answers]:
+        compiler = Compiler(
+            lineage, budget, engine, smooth=False, query_count=queries.size, dense=True
+        )
+        answers = compiler.queries(queries, evidence)
+        if ZERO in answers.evidence_roots.to_list():
+            raise impossible(lineage, evidence, budget, engine)
+        return compiler.finish(), answers
 
-    circuit = compiler.finish()
+    circuit, answers = (
+        memo.compiled(lineage, queries, evidence, budget, engine, compiled) if memo else compiled()
+    )
     nodes = circuit.node_count()
     size = 2 * nodes if answers.watching_roots.size else nodes
     budget.reserve(16 * size)
