@@ -63,6 +63,10 @@ class Examples:
         )
         return allowed.reshape(len(self), len(self.atoms), 2)
 
+    def first_to_observe(self, atom: int) -> int | None:
+        found = np.flatnonzero(self.observations >> 1 == atom)
+        return int(self.bounds.searchsorted(found[0], "right")) - 1 if len(found) else None
+
     def name(self, example: int) -> str:
         origin = self._origin(example)
         return f"example {example - origin.first + 1}" + (origin.name and f" of {origin.name}")

@@ -19,8 +19,8 @@ def tuned(label: Value) -> Term | None:
 class Labels:
     """What one choice's labels say about its outcomes: the heads, then perhaps a remainder.
 
-    The `learned` outcomes share the `mass` that the `fixed` heads leave. With `normalize`, the
-    heads of a disjunction take all of it; otherwise the remainder is learned too.
+    The `learned` outcomes share the `mass` that the `fixed` heads leave. With `normalize`,
+    several learned heads take all of it; otherwise the remainder is learned too.
     """
 
     def __init__(self, labels: list[Value], normalize: bool) -> None:
@@ -33,7 +33,7 @@ class Labels:
             else:
                 start = tunable.args[0]
                 self.starts[head] = None if isinstance(start, Var) else _probability(start, label)
-        self.learned = [*self.starts, *[len(labels)] * (len(labels) == 1 or not normalize)]
+        self.learned = [*self.starts, *[len(labels)] * (len(self.starts) == 1 or not normalize)]
         total = fsum(self.fixed.values())
         if total > 1.0 + _ROUNDING:
             message = f"the fixed probabilities of these heads add up to {total:.12g}"

@@ -54,6 +54,9 @@ class Distribution:
         total = fsum(weights)
         return [mass * weight / total if total else mass / len(starts) for weight in weights]
 
+    def labelled(self, head: int) -> Term:
+        return Term("::", self.statement.labels[head], self.statement.heads[head])
+
     def learned_clause(self, weights: Sequence[float]) -> Value:
         labels = list(self.statement.labels)
         for head, parameter in zip(self.labels.starts, self.parameters, strict=False):

@@ -1,0 +1,40 @@
+"""What learning found."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from plp.errors import Note
+from plp.results.keys import TermMap
+from plp.terms import Term
+
+Learned = TypeVar("Learned")
+
+
+@dataclass(frozen=True, repr=False)
+class Fit(Generic[Learned]):
+    """The learned `model`, and its `weights` by name. `parameters` are their labelled heads.
+
+    `history` has the log-likelihood at the start and after each step of the best run, and `runs`
+    where each run ended. `impossible` has the positions, from 0, of the examples left out.
+    """
+
+    model: Learned
+    weights: TermMap[float]
+    parameters: list[Term]
+    history: list[float]
+    converged: bool
+    runs: list[float]
+    impossible: list[int]
+    warnings: list[Note]
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.history[-1]
+
+    @property
+    def iterations(self) -> int:
+        return len(self.history) - 1
+
+    def __repr__(self) -> str:
+        without = f", without {len(self.impossible)} impossible" if self.impossible else ""
+        return f"<Fit of log-likelihood {self.log_likelihood:.8g}{without}: {self.weights!r}>"
