@@ -5,6 +5,9 @@
 0.65
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from plp import freshness as freshness
 from plp.errors import EvidenceError, LimitError, ParseError, PlpError, ProgramError
 from plp.grounding.foreign import predicate
@@ -13,13 +16,28 @@ from plp.results.answers import Answer, Answers
 from plp.terms import String, Term, Var
 from plp.watch import Watch
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from plp.inference.memo import Memo
+    from plp.results.circuit import Circuit
+    from plp.results.fit import Fit
+
+__version__ = "0.2.0"
+
+# Imported on first use, to keep a plain query's start short.
+_LATER = {
+    "Circuit": "plp.results.circuit",
+    "Fit": "plp.results.fit",
+    "Memo": "plp.inference.memo",
+}
 
 __all__ = [
     "Answer",
     "Answers",
+    "Circuit",
     "EvidenceError",
+    "Fit",
     "LimitError",
+    "Memo",
     "Model",
     "ParseError",
     "PlpError",
@@ -32,3 +50,15 @@ __all__ = [
     "parse",
     "predicate",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATER:
+            raise AttributeError(f"module 'plp' has no attribute {name!r}")
+        return getattr(import_module(_LATER[name]), name)

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from plp.results.circuit import Circuit
     from plp.results.dnf import Dnf
     from plp.results.explanation import Explanation
+    from plp.results.fit import Fit
     from plp.tasks.check import Findings
+    from plp.workers import Cluster
 
 Path: TypeAlias = "str | os.PathLike[str]"
 
@@ -165,6 +167,33 @@ class Model:
         from plp.tasks.check import check
 
         return check(self._program, budget_of(options))
+
+    def fit(
+        self,
+        examples: Any,
+        *,
+        columns: Sequence[Goal] | None = None,
+        prior: float = 0.0,
+        restarts: int = 0,
+        seed: int = 0,
+        max_iterations: int = 10_000,
+        tolerance: float = 1e-10,
+        leak: float | None = None,
+        normalize: bool = True,
+        jobs: int = 1,
+        cluster: Cluster = None,
+        **options: Unpack[Options],
+    ) -> Fit[Model]:
+        """The weights for the `t` labels that make the examples likeliest, and the model with them.
+
+        The examples are a file, a frame, or a list of mappings or of `(atom, bool)` lists.
+        """
+        from plp.tasks.fit import Learning, fit
+
+        steps = (restarts, seed, max_iterations, tolerance)
+        learning = Learning(columns, prior, *steps, leak, normalize, jobs, cluster)
+        empty = empty_program(*self._settings)
+        return fit(self._program, examples, learning, empty, self._with, options)
 
     def ground(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
         """The relevant ground program, as source that gives the same answers."""

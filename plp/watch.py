@@ -11,8 +11,9 @@ from plp.errors import LimitError
 
 MEGABYTE = 1 << 20
 DEFAULT_MEGABYTES = 8192
-_MEMORY_INTERVAL = 0.02
+_MEMORY_INTERVAL = 0.005
 _FIRST_MEMORY_LOOK = 0.25  # Most questions end sooner, and never pay for importing psutil.
+_CONTAINER_LIMIT = "/sys/fs/cgroup/memory.max"
 
 
 class Stage:
@@ -48,7 +49,7 @@ class Watch:
         self.subject: Callable[[], str] = str
         self._started = self._stage_started = perf_counter()
         self._next_memory_look = _FIRST_MEMORY_LOOK if memory is None else 0.0
-        self._resident_at_first: int | None = None
+        self._resident_at_first = None if memory is None else _resident()
 
     def begin(self, name: str) -> Stage:
         """Charge time from now on to the stage of this name."""
@@ -72,13 +73,11 @@ class Watch:
 
     def reserve(self, size: int) -> None:
         """Raise `LimitError` unless `size` more bytes fit in the limit."""
-        import psutil
-
-        resident = psutil.Process().memory_info().rss
+        resident = _resident()
         if self._resident_at_first is None:
             self._resident_at_first = resident
         if self.memory is None:
-            self.memory = min(DEFAULT_MEGABYTES, psutil.virtual_memory().available / 2 / MEGABYTE)
+            self.memory = min(DEFAULT_MEGABYTES, _available() / 2 / MEGABYTE)
         if resident + size - self._resident_at_first > self.memory * MEGABYTE:
             raise self._stop(f"the memory limit of {self.memory:.0f} MB", "raise it with --memory")
 
@@ -86,3 +85,21 @@ class Watch:
         subject = self.subject()
         where = f"{self.stage.name}: {subject}" if subject else self.stage.name
         return LimitError(f"stopped at {limit}, while {where}", hint=hint)
+
+
+def _resident() -> int:
+    import psutil
+
+    return psutil.Process().memory_info().rss
+
+
+def _available() -> int:
+    """The bytes that the machine has free, or that this process's container has left."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    try:
+        with open(_CONTAINER_LIMIT) as file:
+            return min(free, int(file.read()) - _resident())
+    except (OSError, ValueError):  # There is no container, or its limit is "max".
+        return free
