@@ -36,18 +36,32 @@ def marginals(
     engine: str = "auto",
     memo: "Memo | None" = None,
 ) -> Marginals:
+    result = marginals_if_possible(lineage, queries, evidence, budget, engine, memo)
+    if result is None:
+        raise impossible(lineage, evidence, budget, engine)
+    return result
+
+
+def marginals_if_possible(
+    lineage: Lineage,
+    queries: Ints,
+    evidence: Ints,
+    budget: Budget,
+    engine: str,
+    memo: "Memo | None" = None,
+) -> Marginals | None:
     def compiled() -> tuple[Circuit, Answers]:
         compiler = Compiler(
             lineage, budget, engine, smooth=False, query_count=queries.size, dense=True
         )
         answers = compiler.queries(queries, evidence)
-        if ZERO in answers.evidence_roots.to_list():
-            raise impossible(lineage, evidence, budget, engine)
         return compiler.finish(), answers
 
     circuit, answers = (
         memo.compiled(lineage, queries, evidence, budget, engine, compiled) if memo else compiled()
     )
+    if ZERO in answers.evidence_roots.to_list():
+        return None
     nodes = circuit.node_count()
     size = 2 * nodes if answers.watching_roots.size else nodes
     budget.reserve(16 * size)
@@ -60,7 +74,7 @@ def marginals(
     for position in range(answers.evidence_roots.size):
         likelihood = likelihood.times(values.get(answers.evidence_roots[position]))
     if likelihood.is_zero():
-        raise impossible(lineage, evidence, budget, engine)
+        return None
     result = Marginals(queries.size, likelihood.at_most_one())
     for query in range(queries.size):
         node, root = answers.node[query], answers.root[query]
