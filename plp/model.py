@@ -74,7 +74,13 @@ class Model:
         return self._program.predicates()
 
     def query(
-        self, *goals: Goal, given: Given = None, any: bool = False, **options: Unpack[Options]
+        self,
+        *goals: Goal,
+        given: Given = None,
+        any: bool = False,
+        jobs: int = 1,
+        cluster: Cluster = None,
+        **options: Unpack[Options],
     ) -> Answers:
         """The probability of each answer of the goals or, without goals, of the program's queries.
 
@@ -82,19 +88,32 @@ class Model:
         """
         budget, observed = budget_of(options), conditions(given, self._program.operators)
         grounding = grounded(self._program, goals, observed, any, budget)
-        lineage, engine = grounding.lineage, engine_of(options)
+        question = (grounding.lineage, grounding.answers, grounding.evidence)
+        engine, memo = engine_of(options), options.get("memo")
         try:
-            found = marginals(
-                lineage, grounding.answers, grounding.evidence, budget, engine, options.get("memo")
-            )
+            if jobs == 1 and cluster is None:
+                found = marginals(*question, budget, engine, memo)
+            else:
+                from plp.inference.parallel import shared_marginals
+
+                found = shared_marginals(*question, budget, engine, memo, jobs, cluster)
         except Impossible as conflict:
             raise contradiction(conflict, grounding, observed) from None
         size, operators = grounding.answers.size, self._program.operators
         return Answers(size, grounding, found.probability, found.evidence, operators, any)
 
-    def probability(self, goal: Goal, given: Given = None, **options: Unpack[Options]) -> float:
+    def probability(
+        self,
+        goal: Goal,
+        given: Given = None,
+        *,
+        jobs: int = 1,
+        cluster: Cluster = None,
+        **options: Unpack[Options],
+    ) -> float:
         """The probability that the goal has some answer."""
-        return self.query(goal, given=given, any=True, **options).value_at(0)
+        answers = self.query(goal, given=given, any=True, jobs=jobs, cluster=cluster, **options)
+        return answers.value_at(0)
 
     def mpe(
         self, goal: Goal | None = None, given: Given = None, **options: Unpack[Options]
