@@ -29,7 +29,7 @@ class Tape:
     """Each slot is a constant, an input, a sum of terms, or the inverse of a slot.
 
     All of a slot's terms come before its first use, and a slot without any is 0. Methods take
-    arrays of slots, which broadcast.
+    arrays of slots, which broadcast. Nothing is changed in place, so a shallow copy is a new tape.
     """
 
     def __init__(self) -> None:
@@ -37,12 +37,12 @@ class Tape:
         self.constant_slots = self.input_slots = self.inverse_slots = slots_of([])
         self.constant_values: Floats = np.empty(0)
         self.input_is_log: Flags = np.empty(0, bool)
-        self._terms = [np.empty((0, 3), np.int32)]
+        self._terms: tuple[Slots, ...] = (np.empty((0, 3), np.int32),)
         self.constants([0.0, 1.0, -1.0])  # ZERO, ONE and MINUS_ONE
 
     def terms(self) -> Slots:
         """Rows of target, left and right. An inverse has one: its operand, and its slope."""
-        self._terms = [np.concatenate(self._terms)]
+        self._terms = (np.concatenate(self._terms),)
         return self._terms[0]
 
     def new(self, count: int) -> Slots:
@@ -64,7 +64,7 @@ class Tape:
 
     def add(self, target: ArrayLike, left: ArrayLike, right: ArrayLike = ONE) -> None:
         columns = np.broadcast_arrays(slots_of(target), slots_of(left), slots_of(right))
-        self._terms.append(np.stack(columns, axis=-1).reshape(-1, 3))
+        self._terms += (np.stack(columns, axis=-1).reshape(-1, 3),)
 
     def products(self, left: ArrayLike, right: ArrayLike) -> Slots:
         both = np.broadcast(slots_of(left), slots_of(right))
@@ -92,7 +92,7 @@ class Tape:
         image = self.new(circuit.node_count())
         image[[ZERO, ONE]] = ZERO, ONE
         image[slots_of(circuit.leaf_node)] = leaves
-        self._terms += [image[slots_of(block)].reshape(-1, 3) for block in circuit.blocks]
+        self._terms += tuple(image[slots_of(block)].reshape(-1, 3) for block in circuit.blocks)
         return image
 
     def derivatives(self, outputs: ArrayLike, seeds: ArrayLike) -> Slots:
