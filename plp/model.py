@@ -70,6 +70,11 @@ class Model:
     def operators(self) -> Operators:
         return self._program.operators.copy()
 
+    @property
+    def program(self) -> Program:
+        """The loaded clauses, for tasks that are not methods, as those of `plp.torch`."""
+        return self._program
+
     def predicates(self) -> list[str]:
         return self._program.predicates()
 
@@ -250,6 +255,10 @@ class Model:
             source = Source("<text>", clause) if isinstance(clause, str) else clause
             program = consult(program, source, self._folder, budget, solve)
         return self._with(add_clauses(program, terms, budget, solve) if terms else program)
+
+    def with_only(self, clauses: Iterable[Value]) -> Model:
+        """A model with the same settings, and these clauses in the place of its own."""
+        return _restore(self._settings, self._folder, list(clauses))
 
     def with_file(self, path: Path, **options: Unpack[Options]) -> Model:
         """This model with the clauses of a program file or of a Bayesian network."""

@@ -105,7 +105,7 @@ class Plain(Arithmetic):
         return cells
 
     def batch_last(self, left: Array, right: Array) -> Array:
-        cells: Array = np.einsum("ikb,kjb->ijb", left, right)
+        cells: Array = left * right if len(right) == 1 else np.einsum("ikb,kjb->ijb", left, right)
         return cells
 
     def rescaled(self, tensor: Tensor) -> Tensor:

@@ -28,6 +28,22 @@ class Marginals:
         return self.values.get(query)
 
 
+def compile_queries(
+    lineage: Lineage,
+    queries: Ints,
+    evidence: Ints,
+    budget: Budget,
+    engine: str,
+    dense: bool = False,
+) -> tuple[Circuit, Answers]:
+    """A folded circuit, and where in it the answers are."""
+    compiler = Compiler(
+        lineage, budget, engine, smooth=False, query_count=queries.size, dense=dense
+    )
+    answers = compiler.queries(queries, evidence)
+    return compiler.finish(), answers
+
+
 def marginals(
     lineage: Lineage,
     queries: Ints,
@@ -51,11 +67,7 @@ def marginals_if_possible(
     memo: "Memo | None" = None,
 ) -> Marginals | None:
     def compiled() -> tuple[Circuit, Answers]:
-        compiler = Compiler(
-            lineage, budget, engine, smooth=False, query_count=queries.size, dense=True
-        )
-        answers = compiler.queries(queries, evidence)
-        return compiler.finish(), answers
+        return compile_queries(lineage, queries, evidence, budget, engine, dense=True)
 
     circuit, answers = (
         memo.compiled(lineage, queries, evidence, budget, engine, compiled) if memo else compiled()
