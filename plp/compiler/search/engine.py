@@ -14,8 +14,9 @@ from plp.circuit.circuit import DISTINCT_STATES, NO_OUTCOME, NO_REASON, ONE, ZER
 from plp.compiler.contender import UNFINISHED, Contender
 from plp.compiler.readonce import ReadOnce
 from plp.compiler.search.branching import NO_CHOICE, Branching
+from plp.compiler.search.nogoods import nogoods_of
 from plp.compiler.search.propagator import Propagator
-from plp.compiler.search.residue import Residue, whole_residue
+from plp.compiler.search.residue import Residue
 from plp.limits import Budget
 from plp.lineage.formula import NO_LOOP, Formula
 from plp.lineage.literals import index_of, is_outcome, negate
@@ -25,11 +26,12 @@ from plp.lineage.literals import index_of, is_outcome, negate
 class _Decision:
     """A residue being expanded: the sum, over a choice's outcomes, of what each leaves."""
 
-    def __init__(self, residue: Residue, key: bytes, choice: i64, total: Sums) -> None:
+    def __init__(self, residue: Residue, key: bytes, choice: i64, total: Sums, depth: i64) -> None:
         self.residue: Final = residue
         self.key = key
         self.choice = choice
         self.total: Final = total
+        self.depth = depth  # How many outcomes were picked before it.
         self.branches: Final = Ints()  # Pairs of an outcome and its node.
         # The branch in hand: its outcome's node, the product so far, and the components to go.
         self.decided: i64 = ZERO
@@ -39,17 +41,31 @@ class _Decision:
 
 @final
 class Search(Contender):
-    def __init__(self, formula: Formula, builder: Builder, budget: Budget) -> None:
+    """`hidden` choices, which only nogoods may read, are projected away: the circuit has the
+    outcomes of the others that some outcomes of these extend to a model.
+    """
+
+    def __init__(
+        self, formula: Formula, builder: Builder, budget: Budget, hidden: Ints | None = None
+    ) -> None:
+        nogoods = nogoods_of(formula)
+        formula = formula if nogoods is None else nogoods.rest
+        self._is_hidden: Final = Ints(formula.choice_count())
+        for choice in [] if hidden is None else hidden.to_list():
+            self._is_hidden[choice] = 1
         self._formula: Final = formula
         self._builder: Final = builder
         self._budget: Final = budget
-        self._propagator: Final = Propagator(formula, builder)
+        self._propagator: Final = Propagator(formula, builder, nogoods, self._is_hidden)
+        self._assignment: Final = self._propagator.assignment
+        self._free: Final = Ints()
         self._branching: Final = Branching(formula)
         self._mentioned: Final = Marks(formula.choice_of.size)
+        self._outcomes: Final = Ints()  # The same, in order.
         self._read_once: Final = ReadOnce(formula, builder)
         self._read: Final = Marks(formula.vertex_count())
         self._cache: dict[bytes, int] = {}
-        start = _Decision(whole_residue(formula), b"", NO_CHOICE, Sums(builder, NO_REASON, 1))
+        start = _Decision(self._propagator.whole(), b"", NO_CHOICE, Sums(builder, NO_REASON, 1), 0)
         start.branches.push(NO_OUTCOME)
         start.branches.push(ONE)
         self._stack: Final = [start]
@@ -73,7 +89,7 @@ class Search(Contender):
                 else:
                     decision.product = builder.product(decision.product, known)
                 continue
-            decision.total.add(0, decision.decided, decision.product)
+            self._close_branch(decision)
             if decision.branches.size:
                 self._take_branch(decision)
                 continue
@@ -86,6 +102,8 @@ class Search(Contender):
 
     def _is_read_once(self, residue: Residue) -> bool:
         formula = self._formula
+        if residue.tangle is not None or residue.demand_count() != 1:
+            return False
         self._read.clear()
         self._read.add(formula.vertex(residue.demanded(0)))
         rule = residue.first_rule()
@@ -96,7 +114,7 @@ class Search(Contender):
                 if not self._read.add(formula.vertex(residue[index])):
                     return False
             rule = residue.after(rule)
-        return residue.demand_count() == 1
+        return True
 
     def _compile_read_once(self, residue: Residue) -> i64:
         builder, read_once = self._builder, self._read_once
@@ -118,16 +136,22 @@ class Search(Contender):
     def _expand(self, residue: Residue, key: bytes, last: i64) -> _Decision:
         """One branch for each outcome that the residue mentions, and one for all the others."""
         formula, builder = self._formula, self._builder
-        choice = self._branching.pick(residue, last)
+        tangle = residue.tangle
+        if tangle is None or residue.demand_count():
+            choice = self._branching.pick(residue, last)
+        else:
+            choice = tangle.favourite
         origin = formula.choice_origin(choice)
-        decision = _Decision(residue, key, choice, Sums(builder, origin, 1))
+        decision = _Decision(
+            residue, key, choice, Sums(builder, origin, 1), self._assignment.trail.size
+        )
         start, end = formula.first_outcome(choice), formula.end_outcome(choice)
         if end - start > 2:
-            self._mark_outcomes(residue)
+            self._list_outcomes(residue)
         others = Sums(builder, origin, 1) if end - start > 2 else None
         other: i64 = NO_OUTCOME
         for outcome in range(start, end):
-            node = builder.outcome(formula.outcome_origin[outcome])
+            node = self._leaf(outcome)
             if node == ZERO:
                 continue
             if others is None or self._mentioned.has(outcome):
@@ -146,36 +170,57 @@ class Search(Contender):
         decision.components.clear()
         outcome = decision.branches.pop()
         decision.product = self._propagator.decide(decision.residue, outcome, decision.components)
-        self._budget.spend(16 + decision.residue.end() // 3)
+        self._budget.spend(16 + decision.residue.size() // 3)
         if self._builder.smooth and decision.product != ZERO:
             decision.product = self._builder.product(decision.product, self._pruned(decision))
 
+    def _close_branch(self, decision: _Decision) -> None:
+        """Add the branch in hand to the sum, with the outcomes that propagation picked in it."""
+        trail, product = self._assignment.trail, decision.product
+        is_start = decision.choice == NO_CHOICE
+        if product != ZERO:
+            for position in range(decision.depth + (i64(0) if is_start else i64(1)), trail.size):
+                product = self._builder.product(self._leaf(trail[position]), product)
+            decision.total.add(0, decision.decided, product)
+            if not is_start and self._is_hidden[decision.choice]:
+                decision.branches.clear()  # Only hidden choices are left: one way is enough.
+        self._assignment.undo(decision.depth)
+
+    def _leaf(self, outcome: i64) -> i64:
+        if self._is_hidden[self._formula.choice_of[outcome]]:
+            return ONE
+        return self._builder.outcome(self._formula.outcome_origin[outcome])
+
     def _pruned(self, decision: _Decision) -> i64:
         """Anything, for the choices that mattered before this branch and no longer do."""
-        formula = self._formula
-        self._mark_outcomes(decision.residue)
-        mattered = Ints(formula.choice_count(), 1 if decision.choice == NO_CHOICE else 0)
-        for outcome in range(formula.choice_of.size):
-            if self._mentioned.has(outcome):
-                mattered[formula.choice_of[outcome]] = 1
-        self._budget.spend(formula.choice_of.size // 8)
-        pruned = Ints()
-        for choice in range(formula.choice_count()):
-            if mattered[choice] and choice != decision.choice:
-                if not self._propagator.still_matters(choice):
-                    pruned.push(formula.choice_origin(choice))
-        return self._builder.anything_of(pruned)
+        residue, tangle = decision.residue, decision.residue.tangle
+        self._free.clear()
+        if decision.choice == NO_CHOICE:
+            for choice in range(self._formula.choice_count()):
+                self._note_if_free(choice)
+        elif tangle is not None:
+            for position in range(tangle.choice_count()):
+                self._note_if_free(tangle.choice(position))
+        self._list_outcomes(residue)
+        for position in range(self._outcomes.size):
+            self._note_if_free(self._formula.choice_of[self._outcomes[position]])
+        return self._builder.anything_of(self._free)
 
-    def _mark_outcomes(self, residue: Residue) -> None:
+    def _note_if_free(self, choice: i64) -> None:
+        if self._propagator.is_newly_free(choice) and not self._is_hidden[choice]:
+            self._free.push(self._formula.choice_origin(choice))
+
+    def _list_outcomes(self, residue: Residue) -> None:
         self._mentioned.clear()
+        self._outcomes.clear()
         for demand in range(residue.demand_count()):
-            self._mark(residue.demanded(demand))
+            self._list(residue.demanded(demand))
         rule = residue.first_rule()
         while rule < residue.end():
             for index in range(rule + 2, residue.after(rule)):
-                self._mark(residue[index])
+                self._list(residue[index])
             rule = residue.after(rule)
 
-    def _mark(self, literal: i64) -> None:
-        if is_outcome(literal):
-            self._mentioned.add(index_of(literal))
+    def _list(self, literal: i64) -> None:
+        if is_outcome(literal) and self._mentioned.add(index_of(literal)):
+            self._outcomes.push(index_of(literal))

@@ -7,25 +7,31 @@ from mypy_extensions import i64
 from plp.arrays import Ints, Marks, Partition
 from plp.circuit.builder import Builder
 from plp.circuit.circuit import NO_OUTCOME, ONE, ZERO
-from plp.compiler.search.residue import Residue
+from plp.compiler.search.assignment import FAILS, HOLDS, OPEN, Assignment
+from plp.compiler.search.nogoods import Nogoods
+from plp.compiler.search.residue import Draft, Residue, Tangle, whole_residue
+from plp.compiler.search.tangles import Untangler
 from plp.lineage.formula import NO_LOOP, REQUIRED, Demands, Formula
 from plp.lineage.literals import index_of, is_negated, is_outcome, negate
 
-# Truth values, so ordered that *and* is the least and *or* the greatest.
-_FAILS: Final = 0
-_OPEN: Final = 1
-_HOLDS: Final = 2
+_NO_COMPONENT: Final = -1
 
 
 @final
 class Propagator:
-    def __init__(self, formula: Formula, builder: Builder) -> None:
+    def __init__(
+        self, formula: Formula, builder: Builder, nogoods: Nogoods | None, is_hidden: Ints
+    ) -> None:
+        self.assignment: Final = Assignment(formula)
+        self._nogoods: Final = nogoods
+        self._untangler: Final = (
+            None if nogoods is None else Untangler(nogoods, self.assignment, is_hidden)
+        )
+        self._picked: Final = self.assignment.truth
         self._formula: Final = formula
         self._builder: Final = builder
-        self._choice: i64 = -1
-        self._outcome: i64 = NO_OUTCOME
-        self._value: Final = Ints(formula.atom_count(), _FAILS)
-        self._value[0] = _HOLDS
+        self._value: Final = Ints(formula.atom_count(), FAILS)
+        self._value[0] = HOLDS
         self._block: Final = Ints()
         self._open: Final = Demands()
         self._required: Final = Ints()
@@ -37,37 +43,48 @@ class Propagator:
         self._linked: Final = Partition()
         self._stack: Final = Ints()
         self._component_of: Final = Ints()
-        self._buffers: list[Ints] = []
+        self._count: i64 = 0
+        self._drafts: Final[list[Draft]] = []
+
+    def whole(self) -> Residue:
+        untangler = self._untangler
+        return whole_residue(self._formula, None if untangler is None else untangler.whole())
 
     def decide(self, residue: Residue, outcome: i64, components: list[Residue]) -> i64:
         """Add the components that remain, and return the node for the demands that are settled."""
-        self._outcome = outcome
-        self._choice = -1 if outcome == NO_OUTCOME else self._formula.choice_of[outcome]
+        if not self._pick(outcome):
+            return ZERO
         self._evaluate(residue)
         settled = self._settle_demands(residue)
         self._reached.clear()
-        if settled != ZERO and (self._open.count() or self._required.size):
+        tangle = residue.tangle
+        if settled != ZERO and (self._open.count() or self._required.size or tangle is not None):
             self._keep_live_rules(residue)
             if not self._spread_requirements():
                 return ZERO
+            self._linked.reset(
+                self._open.count() + (i64(0) if tangle is None else tangle.choice_count())
+            )
             self._reach_from_demands()
-            self._split(components)
+            self._split(tangle, components)
         return settled
 
-    def still_matters(self, choice: i64) -> bool:
-        return self._reached.has(self._formula.atom_count() + choice)
+    def is_newly_free(self, choice: i64) -> bool:
+        """Whether a choice is open, though no component has it. Each is reported only once."""
+        is_open = self._picked[self._formula.first_outcome(choice)] == OPEN
+        return is_open and self._reached.add(self._formula.atom_count() + choice)
+
+    def _pick(self, outcome: i64) -> bool:
+        assignment, nogoods = self.assignment, self._nogoods
+        if outcome == NO_OUTCOME:
+            return nogoods is None or nogoods.start(assignment)
+        assignment.pick(outcome)
+        return nogoods is None or nogoods.propagate(assignment, assignment.trail.size - 1)
 
     def _truth(self, literal: i64) -> i64:
         index = index_of(literal)
-        if not is_outcome(literal):
-            value = self._value[index]
-        elif self._formula.choice_of[index] != self._choice:
-            return _OPEN
-        elif index == self._outcome:
-            value = _HOLDS
-        else:
-            value = _FAILS
-        return _HOLDS - value if is_negated(literal) else value
+        value = self._picked[index] if is_outcome(literal) else self._value[index]
+        return HOLDS - value if is_negated(literal) else value
 
     def _evaluate(self, residue: Residue) -> None:
         """Raise each atom from failing to the least fixpoint, so that unfounded ones fail."""
@@ -80,7 +97,7 @@ class Propagator:
             while rule < residue.end() and (
                 residue[rule] == first or (loop != NO_LOOP and loops[residue[rule]] == loop)
             ):
-                self._value[residue[rule]] = _FAILS
+                self._value[residue[rule]] = FAILS
                 block.push(rule)
                 rule = residue.after(rule)
             while self._raise_heads(residue) and loop != NO_LOOP:
@@ -91,7 +108,7 @@ class Propagator:
         for position in range(self._block.size):
             rule = self._block[self._block.size - 1 - position]
             old = self._value[residue[rule]]
-            body: i64 = _HOLDS
+            body: i64 = HOLDS
             for index in range(rule + 2, residue.after(rule)):
                 truth = self._truth(residue[index])
                 if truth < body:
@@ -111,8 +128,8 @@ class Propagator:
         for demand in range(residue.demand_count()):
             literal, tag = residue.demanded(demand), residue.tag(demand)
             truth = self._truth(literal)
-            if truth != _OPEN:
-                node = builder.product(node, builder.verdict(tag, truth == _HOLDS))
+            if truth != OPEN:
+                node = builder.product(node, builder.verdict(tag, truth == HOLDS))
             elif tag == REQUIRED:
                 self._required.push(literal)
             else:
@@ -168,7 +185,7 @@ class Propagator:
         rule = residue.first_rule()
         while rule < residue.end():
             head, end, start = residue[rule], residue.after(rule), live.size
-            if self._value[head] == _OPEN:
+            if self._value[head] == OPEN:
                 if head != last_head:
                     self._rules_start[head] = start
                     last_head = head
@@ -176,10 +193,10 @@ class Propagator:
                 live.push(0)
                 for index in range(rule + 2, end):
                     truth = self._truth(residue[index])
-                    if truth == _FAILS:
+                    if truth == FAILS:
                         live.size = start
                         break
-                    if truth == _OPEN:
+                    if truth == OPEN:
                         live.push(residue[index])
                         live[start + 1] += 1
             rule = end
@@ -187,7 +204,6 @@ class Propagator:
     def _reach_from_demands(self) -> None:
         """Mark what each open demand depends on, and link the demands that meet."""
         live, stack = self._live, self._stack
-        self._linked.reset(self._open.count())
         for origin in range(self._open.count()):
             self._reach(self._open.literal[origin], origin)
             while stack.size:
@@ -208,30 +224,51 @@ class Propagator:
         elif self._reached_from[vertex] != origin:
             self._linked.union(origin, self._reached_from[vertex])
 
-    def _split(self, components: list[Residue]) -> None:
-        buffers, component_of, live = self._buffers, self._component_of, self._live
-        count: i64 = 0
+    def _split(self, tangle: Tangle | None, components: list[Residue]) -> None:
+        drafts, component_of, live = self._drafts, self._component_of, self._live
+        untangler, demand_count = self._untangler, self._open.count()
+        if tangle is not None and untangler is not None:
+            self._link_tangle(tangle, untangler)
+        self._count = 0
         component_of.clear()
-        for origin in range(self._open.count()):
-            leader = self._linked.find(origin)
-            component_of.push(count if leader == origin else component_of[leader])
-            if leader == origin:
-                if count == len(buffers):
-                    buffers.append(Ints())
-                buffers[count].clear()
-                buffers[count].push(0)
-                count += 1
-            cells = buffers[component_of[origin]]
-            cells[0] += 1
-            cells.push(self._open.literal[origin])
-            cells.push(self._open.tag[origin])
+        for origin in range(demand_count):
+            self._draft_for(origin).add_demand(self._open.literal[origin], self._open.tag[origin])
         rule: i64 = 0
         while rule < live.size:
             end = rule + 2 + live[rule + 1]
             if self._reached.has(live[rule]):
-                cells = buffers[component_of[self._reached_from[live[rule]]]]
+                cells = drafts[component_of[self._reached_from[live[rule]]]].cells
                 for index in range(rule, end):
                     cells.push(live[index])
             rule = end
-        for component in range(count):
-            components.append(Residue(buffers[component]))
+        if tangle is not None and untangler is not None:
+            for position in range(tangle.choice_count()):
+                choice = tangle.choice(position)
+                if untangler.is_constrained(choice):
+                    draft = self._draft_for(demand_count + position)
+                    draft.add_choice(choice, untangler.urgency(choice))
+                else:
+                    component_of.push(_NO_COMPONENT)
+            untangler.hand_out(drafts, component_of)
+        for component in range(self._count):
+            components.append(drafts[component].residue())
+
+    def _link_tangle(self, tangle: Tangle, untangler: Untangler) -> None:
+        """Its choices come after the demands in `_linked`, and join those that reach them."""
+        untangler.link(tangle, self._linked, self._open.count())
+        for position in range(tangle.choice_count()):
+            choice = tangle.choice(position)
+            vertex = self._formula.atom_count() + choice
+            if untangler.is_constrained(choice) and not self._reached.add(vertex):
+                self._linked.union(self._open.count() + position, self._reached_from[vertex])
+
+    def _draft_for(self, member: i64) -> Draft:
+        """The component of the next member of `_linked`, which is new if it has no earlier one."""
+        leader = self._linked.find(member)
+        self._component_of.push(self._count if leader == member else self._component_of[leader])
+        if leader == member:
+            if self._count == len(self._drafts):
+                self._drafts.append(Draft())
+            self._drafts[self._count].clear()
+            self._count += 1
+        return self._drafts[self._component_of[member]]

@@ -3,9 +3,10 @@
 A residue is a flat run of integers, which is also its key in the cache: the number of open
 demands, each one's literal and tag, and then each rule that still matters as its head, its length
 and its undecided literals. Rules keep the formula's order, so atoms come before their readers.
+If it has a tangle of nogoods, the key of that follows.
 """
 
-from typing import final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i32, i64
@@ -13,13 +14,40 @@ from mypy_extensions import i32, i64
 from plp.arrays import Ints
 from plp.lineage.formula import Formula
 
+_NO_HEAD: Final = -1
+_RUN: Final = 31
+
+
+@final
+class Tangle:
+    """Nogoods that could still be broken, their open choices, and the one to decide first."""
+
+    def __init__(self, choices: Ints, nogoods: Ints, favourite: i64) -> None:
+        self._choices: vec[i32] = choices.items[0 : choices.size]
+        self._nogoods: vec[i32] = nogoods.items[0 : nogoods.size]
+        self.favourite = favourite
+
+    def choice_count(self) -> i64:
+        return len(self._choices)
+
+    def choice(self, position: i64) -> i64:
+        return i64(self._choices[position])
+
+    def nogood_count(self) -> i64:
+        return len(self._nogoods)
+
+    def nogood(self, position: i64) -> i64:
+        return i64(self._nogoods[position])
+
 
 @final
 class Residue:
     """A rule is addressed by the position of its head."""
 
-    def __init__(self, cells: Ints) -> None:
+    def __init__(self, cells: Ints, end: i64, tangle: Tangle | None) -> None:
         self.cells: vec[i32] = cells.items[0 : cells.size]
+        self.tangle: Final = tangle
+        self._end = end
 
     def key(self) -> bytes:
         return bytes(self.cells)
@@ -40,14 +68,69 @@ class Residue:
         return self[2 + 2 * demand]
 
     def end(self) -> i64:
-        return len(self.cells)
+        return self._end
 
     def after(self, rule: i64) -> i64:
         """The next rule; also the end of this one's literals, which start at `rule + 2`."""
         return rule + 2 + self[rule + 1]
 
+    def size(self) -> i64:
+        tangle = self.tangle
+        return self._end if tangle is None else self._end + 3 * tangle.nogood_count()
 
-def whole_residue(formula: Formula) -> Residue:
+
+@final
+class Draft:
+    """A residue under construction: demands, then rules, then choices, then nogoods."""
+
+    def __init__(self) -> None:
+        self.cells: Final = Ints(1)
+        self.nogoods: Final = Ints()
+        self._choices: Final = Ints()
+        self._end: i64 = 0
+        self._favourite: i64 = 0
+        self._urgency = 0.0
+
+    def clear(self) -> None:
+        self.cells.size = 1
+        self.cells[0] = 0
+        self.nogoods.clear()
+        self._choices.clear()
+
+    def add_demand(self, literal: i64, tag: i64) -> None:
+        self.cells[0] += 1
+        self.cells.push(literal)
+        self.cells.push(tag)
+
+    def add_choice(self, choice: i64, urgency: float) -> None:
+        if not self._choices.size:
+            self._end = self.cells.size
+            self.cells.push(_NO_HEAD)
+            self.cells.push(choice)
+            self.cells.push(0)
+        else:
+            self.note(choice)
+        if not self._choices.size or urgency > self._urgency:
+            self._favourite, self._urgency = choice, urgency
+        self._choices.push(choice)
+
+    def note(self, number: i64) -> None:
+        """Add to the key. Numbers rise, and are kept in runs: a start, and bits for the next."""
+        cells = self.cells
+        gap = number - cells[cells.size - 2]
+        if gap <= _RUN:
+            cells[cells.size - 1] |= 1 << (gap - 1)
+        else:
+            cells.push(number)
+            cells.push(0)
+
+    def residue(self) -> Residue:
+        if not self._choices.size:
+            return Residue(self.cells, self.cells.size, None)
+        return Residue(self.cells, self._end, Tangle(self._choices, self.nogoods, self._favourite))
+
+
+def whole_residue(formula: Formula, tangle: Tangle | None) -> Residue:
     rules = formula.rules
     cells = Ints(1, formula.demands.count())
     for demand in range(formula.demands.count()):
@@ -58,4 +141,4 @@ def whole_residue(formula: Formula) -> Residue:
         cells.push(rules.length(rule))
         for index in range(rules.start(rule), rules.end(rule)):
             cells.push(rules.literals[index])
-    return Residue(cells)
+    return Residue(cells, cells.size, tangle)

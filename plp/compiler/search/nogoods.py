@@ -1,0 +1,129 @@
+"""Constraints: the rules of the atoms that are required to be false.
+
+No such rule may fire, whatever the others do, so each stands alone and they can fall into separate
+components. One that reads only two-way choices is a *nogood*: outcomes that must not all be picked,
+like the negation of a clause. Nogoods propagate, and residues refer to them by number.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from plp.arrays import Groups, Ints, Marks
+from plp.compiler.search.assignment import FAILS, HOLDS, Assignment
+from plp.lineage.formula import ALONE, NO_LOOP, REQUIRED, Demands, Formula
+from plp.lineage.graph import Rules
+from plp.lineage.literals import atom_literal, index_of, is_negated, is_outcome, negate
+
+_NONE: Final = -1
+
+
+@final
+class Nogoods:
+    """The nogoods of a formula, and the `rest` of it, where each other constraint has an atom."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.outcomes: Final = Rules()
+        self.rest: Final = formula.without_rules()
+        self._formula: Final = formula
+        self._met: Final = Marks(formula.choice_of.size)
+        self._separate()
+        owners = Ints()
+        for nogood in range(self.outcomes.count()):
+            for _ in range(self.outcomes.length(nogood)):
+                owners.push(nogood)
+        self._with_outcome: Final = Groups(formula.choice_of.size, self.outcomes.literals, owners)
+
+    def start(self, assignment: Assignment) -> bool:
+        """Propagate the nogoods of a single outcome, and say whether all can still be avoided."""
+        for nogood in range(self.outcomes.count()):
+            if not self._avoid(nogood, assignment):
+                return False
+        return self.propagate(assignment, 0)
+
+    def propagate(self, assignment: Assignment, position: i64) -> bool:
+        """Pick what the trail forces from this position on, and say whether nothing conflicts."""
+        trail, nogoods = assignment.trail, self._with_outcome
+        while position < trail.size:
+            for index in range(nogoods.start(trail[position]), nogoods.end(trail[position])):
+                if not self._avoid(nogoods[index], assignment):
+                    return False
+            position += 1
+        return True
+
+    def _avoid(self, nogood: i64, assignment: Assignment) -> bool:
+        outcomes = self.outcomes
+        last_open: i64 = _NONE
+        for index in range(outcomes.start(nogood), outcomes.end(nogood)):
+            truth = assignment.truth[outcomes.literals[index]]
+            if truth != HOLDS:
+                if truth == FAILS or last_open != _NONE:
+                    return True
+                last_open = outcomes.literals[index]
+        if last_open != _NONE:
+            assignment.pick(self._other(last_open))
+            return True
+        return False
+
+    def _other(self, outcome: i64) -> i64:
+        return 2 * self._formula.first_outcome(self._formula.choice_of[outcome]) + 1 - outcome
+
+    def _separate(self) -> None:
+        formula, rules, rest = self._formula, self._formula.rules, self.rest
+        rest.demands = Demands()
+        is_denied = Ints(formula.atom_count())
+        for demand in range(formula.demands.count()):
+            if _denies_an_atom(formula, demand):
+                is_denied[index_of(formula.demands.literal[demand])] = 1
+            rest.demands.add_from(formula.demands, demand)
+        for atom in range(formula.atom_count()):
+            rest.loop[atom] = formula.loop[atom]
+        for rule in range(rules.count()):
+            if not is_denied[rules.head[rule]]:
+                rest.rules.add(rules.head[rule], rules.body(rule))
+        for rule in range(rules.count()):
+            if is_denied[rules.head[rule]] and not self._take(rule):
+                atom = rest.add_atom(0, NO_LOOP, ALONE)
+                rest.rules.add(atom, rules.body(rule))
+                rest.demands.add(negate(atom_literal(atom)), REQUIRED)
+        rest.index_rules()
+
+    def _take(self, rule: i64) -> bool:
+        """Make a nogood of a constraint, if it reads only two-way choices."""
+        formula, rules = self._formula, self._formula.rules
+        self._met.clear()
+        can_fire = True
+        for index in range(rules.start(rule), rules.end(rule)):
+            literal = rules.literals[index]
+            if not is_outcome(literal) or not _is_two_way(formula, index_of(literal)):
+                self.outcomes.abandon()
+                return False
+            outcome = self._other(index_of(literal)) if is_negated(literal) else index_of(literal)
+            can_fire = can_fire and not self._met.has(self._other(outcome))
+            if self._met.add(outcome):
+                self.outcomes.push(outcome)
+        if can_fire:
+            self.outcomes.close(rules.head[rule])
+        else:
+            self.outcomes.abandon()
+        return True
+
+
+def nogoods_of(formula: Formula) -> Nogoods | None:
+    """None for a formula without constraints."""
+    for demand in range(formula.demands.count()):
+        if _denies_an_atom(formula, demand):
+            return Nogoods(formula)
+    return None
+
+
+def _denies_an_atom(formula: Formula, demand: i64) -> bool:
+    literal = formula.demands.literal[demand]
+    if formula.demands.tag[demand] != REQUIRED or is_outcome(literal) or not is_negated(literal):
+        return False
+    return index_of(literal) != 0 and formula.loop[index_of(literal)] == NO_LOOP
+
+
+def _is_two_way(formula: Formula, outcome: i64) -> bool:
+    choice = formula.choice_of[outcome]
+    return formula.end_outcome(choice) - formula.first_outcome(choice) == 2
