@@ -1,5 +1,7 @@
 """Boolean formulas without a program, compiled by the same compiler."""
 
+from plp.formulas.cnf import Cnf, load_cnf, parse_cnf
+from plp.formulas.diagram import Diagram, obdd, sdd
 from plp.formulas.formula import (
     Formula,
     all_of,
@@ -13,6 +15,8 @@ from plp.formulas.formula import (
 )
 
 __all__ = [
+    "Cnf",
+    "Diagram",
     "Formula",
     "all_of",
     "any_of",
@@ -20,6 +24,10 @@ __all__ = [
     "at_most",
     "between",
     "exactly",
+    "load_cnf",
+    "obdd",
+    "parse_cnf",
+    "sdd",
     "variable",
     "variables",
 ]

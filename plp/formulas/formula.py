@@ -8,9 +8,10 @@ from plp.circuit.circuit import ZERO
 from plp.circuit.integers import integer_total
 from plp.circuit.smooth import SmoothCircuit
 from plp.errors import LimitError, PlpError
+from plp.formats.booleans import Labelled
 from plp.formulas.assignments import MOST_IN_A_TABLE, TruthTable, disjoint_cubes
 from plp.formulas.gates import Gate, Kind, Name, name_text, names_in, text_of
-from plp.formulas.lineage import BooleanLineage
+from plp.formulas.translation import FormulaLineage
 from plp.limits import Budget
 from plp.options import Options, budget_of, engine_of
 
@@ -111,9 +112,15 @@ class Formula:
         """The bare circuit. Variable v of `over` has the input 2v for true and 2v + 1 for false."""
         return self._compiled(over, options)[1]
 
+    def labelled(self, over: "Over" = None, **options: Unpack[Options]) -> Labelled:
+        """The bare circuit with its variables' names, each true with probability 0.5."""
+        names, smooth, _ = self._compiled(over, options)
+        inputs = [text for name in names for text in (name_text(name), "")]
+        return Labelled(smooth, inputs, [0.5] * len(inputs))
+
     def _compiled(self, over: "Over", options: Options) -> tuple[list[Name], SmoothCircuit, Budget]:
         names, budget = self._names(over), budget_of(options)
-        lineage = BooleanLineage(len(names), budget)
+        lineage = FormulaLineage(len(names), budget)
         whole = lineage.formula(self._gates(), names)
         return names, lineage.compile([whole], engine_of(options)), budget
 

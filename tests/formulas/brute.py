@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from itertools import product
 
 from plp.formulas import all_of, any_of, between, variable
@@ -59,3 +60,15 @@ def models(count, clauses):
 
 def weight(row, weights):
     return math.prod(weights[n if value else -n] for n, value in enumerate(row, 1))
+
+
+def damaged(rng, text):
+    """The text with a few words or lines changed, dropped or repeated."""
+    words = re.findall(r"\S+|\s", text)
+    odd = ["", "\n", "0", "-1", "7", "-", "c", '"', "1e9999", "9" * 30, "\u0663", "nan", "\x85"]
+    for _ in range(rng.randint(1, 2)):
+        words[rng.randrange(len(words))] = rng.choice([*odd, *words])
+    lines = "".join(words).split("\n")
+    if rng.random() < 0.3:
+        lines[rng.randrange(len(lines))] = rng.choice(["", *lines])
+    return "\n".join(lines)

@@ -1,55 +1,17 @@
-"""Formulas and clauses as a lineage, in which each variable is a choice between true and false.
-
-A clause is a constraint: an atom whose one rule says how the clause fails, and that must be false.
-"""
+"""A formula's gates as atoms of a lineage."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
-from plp.arrays import ints_of
-from plp.circuit.circuit import ONE, trimmed
-from plp.circuit.smooth import SmoothCircuit
-from plp.compiler.compiler import Compiler
 from plp.formulas.gates import Gate, Name
-from plp.limits import Budget
-from plp.lineage.graph import NO_CLAUSE, NO_TERM, Glossary, Lineage
-from plp.lineage.literals import FALSE, TRUE, is_outcome, negate, outcome_literal
+from plp.inference.boolean import BooleanLineage
+from plp.lineage.literals import FALSE, TRUE, is_outcome, negate
 
 _MOST_IN_PAIRS = 32  # Of literals, in an at-most-one. Pairs propagate; a counter stays narrow.
 
 
-class BooleanLineage:
-    """Variable v, from 0, has the input 2v for true and 2v + 1 for false."""
-
-    def __init__(self, variable_count: int, budget: Budget) -> None:
-        self.lineage = Lineage(Glossary())
-        self.budget = budget
-        choices = self.lineage.choices
-        for _ in range(variable_count):
-            choices.add_outcome(0.5, NO_TERM, NO_TERM)
-            choices.add_outcome(0.5, NO_TERM, NO_TERM)
-            choices.close(NO_CLAUSE, NO_TERM)
-            budget.spend(16)
-
-    def literal(self, signed: int) -> int:
-        """A literal as DIMACS writes it, with variables from 1."""
-        return outcome_literal(2 * abs(signed) - 2) + (signed < 0)
-
-    def atom(self, bodies: Iterable[Iterable[int]]) -> int:
-        """A new atom, which holds where one of the bodies does."""
-        lineage = self.lineage
-        atom = lineage.new_atom(NO_TERM)
-        for body in bodies:
-            for literal in body:
-                lineage.push(literal)
-            lineage.close_rule(atom, NO_CLAUSE)
-            self.budget.spend(32)
-        return atom
-
-    def clause(self, literals: Iterable[int]) -> int:
-        return negate(self.atom([map(negate, literals)]))
-
+class FormulaLineage(BooleanLineage):
     def formula(self, gates: list[Gate], names: Sequence[Name]) -> int:
         number = {name: position for position, name in enumerate(names, 1)}
         literals: list[int] = []
@@ -62,16 +24,7 @@ class BooleanLineage:
                 literals.append(self._gate(gate, [literals[each] for each in operands]))
         return literals[-1]
 
-    def compile(self, required: list[int], engine: str) -> SmoothCircuit:
-        """The circuit over all the variables, whose models meet all that is required."""
-        compiler = Compiler(self.lineage, self.budget, engine, smooth=True)
-        builder, literals = compiler.builder, ints_of(required)
-        free = set(range(builder.choices.count())).difference(compiler.relevant_choices(literals))
-        root = compiler.conjunction(literals) if required else ONE
-        root = builder.product(root, builder.anything_of(ints_of(sorted(free))))
-        return SmoothCircuit(*trimmed(compiler.finish(), root), builder.choices.bounds)
-
-    def between(self, least: int, most: int, literals: list[int]) -> int:
+    def _between(self, least: int, most: int, literals: list[int]) -> int:
         if most == 1 and least <= 1 and len(literals) <= _MOST_IN_PAIRS:
             no_two = [negate(self.atom([pair])) for pair in combinations(literals, 2)]
             return self.atom([[*no_two, self.clause(literals) if least == 1 else TRUE]])
@@ -89,7 +42,7 @@ class BooleanLineage:
             one, other = operands
             return self.atom([[one, negate(other)], [negate(one), other]])
         if gate.kind == "between":
-            return self.between(gate.least, gate.most, operands)
+            return self._between(gate.least, gate.most, operands)
         if all(map(is_outcome, operands)):
             return self.clause(operands)
         return self.atom([each] for each in operands)

@@ -1,0 +1,1 @@
+"""Decision diagrams, on the libraries that specialise in them."""

@@ -1,0 +1,1 @@
+"""The file formats that other tools read and write."""

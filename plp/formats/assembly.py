@@ -1,0 +1,122 @@
+"""From deterministic gates over Booleans to our own circuit, checked and smoothed on the way."""
+
+from collections.abc import Iterator
+
+from plp.arrays import ints_of
+from plp.circuit.builder import Builder, Sums
+from plp.circuit.circuit import DISTINCT_STATES, ONE, ZERO, trimmed
+from plp.circuit.nnf import AND, LEAF
+from plp.circuit.smooth import SmoothCircuit
+from plp.errors import PlpError
+from plp.formats.booleans import Booleans, Gate, Labelled
+from plp.limits import Budget
+from plp.lineage.graph import NO_CLAUSE, NO_TERM, Choices
+
+
+class GateError(PlpError):
+    """A gate breaks a property that every answer rests on."""
+
+    def __init__(self, message: str, gate: int = 0) -> None:
+        super().__init__(message)
+        self.gate = gate
+
+
+def assembled(gates: list[Gate], booleans: Booleans, budget: Budget) -> Labelled:
+    assembly = _Assembly(booleans, budget)
+    for kind, inputs in gates:
+        assembly.add(kind, list(inputs))
+    return Labelled(assembly.finish(), booleans.names(), booleans.weights())
+
+
+def bits_of(mask: int) -> Iterator[int]:
+    digits = format(mask, "b")
+    position = digits.rfind("1")
+    while position >= 0:
+        yield len(digits) - 1 - position
+        position = digits.rfind("1", 0, position)
+
+
+class _Assembly:
+    """A gate's scope has a bit for each Boolean below it, and one for each group that it makes a
+    Boolean true in. So one test each shows that no group has two true, and that none has none.
+    """
+
+    def __init__(self, booleans: Booleans, budget: Budget) -> None:
+        choices = Choices()
+        for variable in booleans.variables:
+            for _ in variable.names:
+                choices.add_outcome(1.0, NO_TERM, NO_TERM)
+            choices.close(NO_CLAUSE, NO_TERM)
+            budget.spend(16)
+        self._builder = Builder(choices, 0, smooth=True)
+        self._booleans = booleans
+        self._budget = budget
+        self._input = {literal: value for value, literal in enumerate(booleans.literals)}
+        groups = booleans.groups()
+        self._group_bit = {
+            each: booleans.count + 1 + n for n, run in enumerate(groups) for each in run
+        }
+        self._everything = (2 << (booleans.count + len(groups))) - 2
+        self._nodes: list[int] = []
+        self._scopes: list[int] = []
+        self._padding = {0: ONE}
+
+    def add(self, kind: int, inputs: list[int]) -> None:
+        self._budget.spend((32 + self._booleans.count // 512) * (1 + len(inputs)))
+        if kind == LEAF:
+            node, scope = self._leaf(inputs[0])
+        else:
+            node, scope = self._product(inputs) if kind == AND else self._sum(inputs)
+        self._nodes.append(node)
+        self._scopes.append(scope)
+
+    def finish(self) -> SmoothCircuit:
+        builder, root = self._builder, self._nodes.pop()
+        if root != ZERO:
+            root = builder.product(root, self._anything(self._everything ^ self._scopes[-1]))
+        return SmoothCircuit(*trimmed(builder.circuit, root), builder.choices.bounds)
+
+    def _leaf(self, literal: int) -> tuple[int, int]:
+        node = self._builder.outcome(self._input[literal]) if literal in self._input else ONE
+        return node, 1 << abs(literal) | (literal in self._group_bit) << self._group_bit.get(
+            literal, 0
+        )
+
+    def _product(self, inputs: list[int]) -> tuple[int, int]:
+        node, scope = ONE, 0
+        for gate in inputs:
+            if shared := scope & self._scopes[gate]:
+                boolean = next(bits_of(shared))
+                if boolean > self._booleans.count:
+                    raise self._not_one_hot()
+                raise self._error(
+                    f"decomposable: two inputs of this gate share the variable {boolean}"
+                )
+            node = self._builder.product(node, self._nodes[gate])
+            scope |= self._scopes[gate]
+        return node, scope
+
+    def _sum(self, inputs: list[int]) -> tuple[int, int]:
+        inputs = [gate for gate in inputs if self._nodes[gate] != ZERO]
+        scope, total = 0, Sums(self._builder, DISTINCT_STATES, 1)
+        for gate in inputs:
+            scope |= self._scopes[gate]
+        for gate in inputs:
+            total.add(0, self._nodes[gate], self._anything(scope ^ self._scopes[gate]))
+        return total.node(0), scope
+
+    def _anything(self, missing: int) -> int:
+        if missing not in self._padding:
+            booleans, choice_of = list(bits_of(missing)), self._builder.choices.choice_of
+            if any(-each not in self._input for each in booleans):
+                raise self._not_one_hot()
+            self._budget.spend(16 * len(booleans))
+            choices = ints_of([choice_of[self._input[each]] for each in booleans])
+            self._padding[missing] = self._builder.anything_of(choices)
+        return self._padding[missing]
+
+    def _not_one_hot(self) -> GateError:
+        return self._error("true to its `c one-of` lines: a model has two of one line, or none")
+
+    def _error(self, lack: str) -> GateError:
+        return GateError(f"the circuit is not {lack}", len(self._nodes))

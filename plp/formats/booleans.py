@@ -1,0 +1,138 @@
+"""A circuit over Boolean variables, which is how other tools see it.
+
+A variable of two values is one Boolean. Any other has a Boolean for each value, of which every
+model makes exactly one true; that one carries the weight, and the false ones weigh 1.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from plp.circuit.nnf import AND, LEAF, Gates
+from plp.circuit.smooth import SmoothCircuit
+from plp.errors import PlpError
+from plp.limits import Budget
+
+# LEAF and a literal, or AND or OR and the places of earlier gates. The last gate is the root.
+Gate = tuple[int, Sequence[int]]
+
+
+class Labelled(NamedTuple):
+    """A circuit with each input's weight, and its name: "" for a remainder, or a false side."""
+
+    smooth: SmoothCircuit
+    names: list[str]
+    weights: list[float]
+
+
+class Variable(NamedTuple):
+    names: tuple[str, ...]
+    weights: tuple[float, ...]
+
+
+class Booleans:
+    """The Booleans of some variables, numbered from 1 in their order."""
+
+    def __init__(self, variables: list[Variable]) -> None:
+        self.variables = variables
+        self.count = 0
+        self.of: list[range] = []  # Each variable's Booleans.
+        self.literals: list[int] = []  # Each input's literal.
+        for names, _ in variables:
+            first = self.count + 1
+            self.count += 1 if len(names) == 2 else len(names)
+            self.of.append(range(first, self.count + 1))
+            if len(names) != 2:
+                self.literals += self.of[-1]
+            else:
+                self.literals += [first, -first] if names[0] or not names[1] else [-first, first]
+
+    def groups(self) -> list[range]:
+        """The runs of Booleans of which exactly one is true."""
+        return [
+            run for run, each in zip(self.of, self.variables, strict=True) if len(each.names) != 2
+        ]
+
+    def names(self) -> list[str]:
+        return [name for variable in self.variables for name in variable.names]
+
+    def weights(self) -> list[float]:
+        return [weight for variable in self.variables for weight in variable.weights]
+
+    def joined(self, other: "Booleans") -> tuple["Booleans", dict[int, int]]:
+        """These and the other's further variables, and what the other's literals become."""
+        known, taken = {each.names for each in self.variables}, set(self.names()) - {""}
+        further = [each for each in other.variables if each.names not in known]
+        for name in (name for each in further for name in each.names if name in taken):
+            raise PlpError(f"{name} is a value of different choices on the two sides")
+        both = Booleans(self.variables + further)
+        run_of = {each.names: run for each, run in zip(both.variables, both.of, strict=True)}
+        return both, {
+            sign * old: sign * new
+            for each, run in zip(other.variables, other.of, strict=True)
+            for old, new in zip(run, run_of[each.names], strict=True)
+            for sign in (1, -1)
+        }
+
+
+def booleans_of(labelled: Labelled) -> Booleans:
+    bounds = labelled.smooth.bounds.to_list()
+    runs = map(slice, bounds, bounds[1:])
+    return Booleans(
+        [Variable(tuple(labelled.names[at]), tuple(labelled.weights[at])) for at in runs]
+    )
+
+
+def gates_of(smooth: SmoothCircuit, booleans: Booleans, budget: Budget) -> list[Gate]:
+    """The circuit as a smooth d-DNNF over the Booleans."""
+    circuit, textbook = smooth.circuit, Gates(smooth.circuit, smooth.root)
+    gates: list[Gate] = []
+    of_literal: dict[int, int] = {}
+    for group in booleans.groups():
+        of_literal.update(_one_hot(group, gates))
+    places: list[int] = []
+    inputs, bounds = textbook.inputs.to_list(), textbook.bounds.to_list()
+    for gate, kind in enumerate(textbook.kind.to_list()):
+        budget.spend(32)
+        if kind != LEAF:
+            operands = [places[each] for each in inputs[bounds[gate] : bounds[gate + 1]]]
+            places.append(added(gates, kind, operands))
+        elif (literal := booleans.literals[circuit.leaf_outcome[gate]]) in of_literal:
+            places.append(of_literal[literal])
+        else:
+            places.append(added(gates, LEAF, [literal]))
+    return reached_from(places[-1], gates)
+
+
+def added(gates: list[Gate], kind: int, inputs: Sequence[int]) -> int:
+    gates.append((kind, inputs))
+    return len(gates) - 1
+
+
+def reached_from(root: int, gates: list[Gate]) -> list[Gate]:
+    """The gates that a root depends on, renumbered."""
+    used = {root}
+    for gate in range(root, -1, -1):
+        if gate in used and gates[gate][0] != LEAF:
+            used.update(gates[gate][1])
+    places = {gate: place for place, gate in enumerate(sorted(used))}
+    return [
+        (kind, inputs if kind == LEAF else [places[each] for each in inputs])
+        for kind, inputs in map(gates.__getitem__, places)
+    ]
+
+
+def _one_hot(group: range, gates: list[Gate]) -> Iterator[tuple[int, int]]:
+    """Each Boolean with a gate for "it alone is true", sharing those for "none before or after"."""
+    denials = [added(gates, LEAF, [-each]) for each in group]
+    before, after = _prefixes(denials, gates), _prefixes(denials[::-1], gates)[::-1]
+    for boolean, earlier, later in zip(group, before, after, strict=True):
+        alone = added(gates, LEAF, [boolean])
+        yield boolean, added(gates, AND, [*earlier, alone, *later]) if len(group) > 1 else alone
+
+
+def _prefixes(operands: list[int], gates: list[Gate]) -> list[list[int]]:
+    """For each operand, the *and* of those before it, as a list of no gate or one."""
+    prefixes: list[list[int]] = [[]]
+    for operand in operands[:-1]:
+        prefixes.append([added(gates, AND, [*prefixes[-1], operand]) if prefixes[-1] else operand])
+    return prefixes

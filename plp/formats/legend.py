@@ -1,0 +1,79 @@
+"""The comment lines that give a file's Booleans their names, weights and groups.
+
+Names are JSON strings, so that no name can end its line or pass for anything else.
+"""
+
+import json
+from collections.abc import Iterator
+
+from plp.errors import ParseError
+from plp.formats.booleans import Booleans, Variable
+from plp.formats.dimacs import Weights, float_weights
+from plp.formats.lines import Lines, are_integers
+
+
+def legend_lines(booleans: Booleans) -> Iterator[str]:
+    for literal, name in zip(booleans.literals, booleans.names(), strict=True):
+        if name:
+            yield f"c name {literal} {json.dumps(name)}\n"
+    weights = dict(zip(booleans.literals, booleans.weights(), strict=True))
+    for boolean in range(1, booleans.count + 1):
+        for literal in boolean, -boolean:
+            yield f"c p weight {literal} {weights.get(literal, 1)!r} 0\n"
+    for group in booleans.groups():
+        yield f"c one-of {' '.join(map(str, group))}\n"
+
+
+class Legend:
+    """Without one, the variables are x1, x2... and true with probability 0.5."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+        self._weights = Weights(lines)
+        self._names: dict[int, str] = {}
+        self._groups: dict[int, int] = {}  # Each one's size, by its first Boolean.
+
+    def read(self, words: list[str]) -> None:
+        lines = self._lines
+        if words[1:2] == ["name"] and words[3:] and words[3][0] == '"' and are_integers(words[2:3]):
+            try:
+                self._names[int(words[2])] = json.loads(lines.text.split(None, 3)[3])
+            except ValueError:
+                raise lines.error("syntax error: a name is a JSON string", word=words[3]) from None
+        elif words[1:2] == ["one-of"]:
+            group = lines.integers(words[2:])
+            if (
+                not group
+                or len(group) == 2
+                or group != list(range(group[0], group[0] + len(group)))
+            ):
+                raise lines.error("`c one-of` lists a run of variables: one, or three or more")
+            self._groups[group[0]] = len(group)
+        else:
+            self._weights.read(words)
+
+    def booleans(self, count: int) -> Booleans:
+        file, groups = self._lines.source.name, dict(self._groups)
+        weights = float_weights(self._weights.completed(count))
+        unweighed = 1.0 if weights else 0.5
+        variables, first = [], 1
+        while first <= count:
+            size = groups.pop(first, 0)
+            literals = range(first, first + size) if size else (first, -first)
+            if size and (
+                first + size > count + 1 or any(weights.get(-n, 1) != 1 for n in literals)
+            ):
+                raise ParseError(
+                    f"{file} has a `c one-of` line that fits its weights or size badly"
+                )
+            names = [self._names.get(each, "") for each in literals]
+            names[0] = names[0] or f"x{first}"
+            variables.append(
+                Variable(tuple(names), tuple(weights.get(n, unweighed) for n in literals))
+            )
+            first += size or 1
+        booleans = Booleans(variables)
+        named = [name for name in booleans.names() if name]
+        if groups or len(set(named)) < len(named):
+            raise ParseError(f"{file} uses a name twice, or has a stray `c one-of` line")
+        return booleans

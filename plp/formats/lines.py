@@ -1,0 +1,62 @@
+"""The lines of a file of words and numbers, and errors that point at them."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from plp.errors import ParseError, Source, Span
+from plp.limits import Budget
+
+MOST_VARIABLES = 10_000_000
+
+_LINE = re.compile(r"[^\r\n]+")
+_INTEGER = r"[-+]?[0-9]{1,18}"
+_INTEGERS = re.compile(rf"(?:{_INTEGER} )*+")
+_DIGITS = "[0-9]{1,2000}"
+_NUMBER = re.compile(
+    rf"[-+]?(?:{_DIGITS}/0*[1-9][0-9]{{0,2000}}"
+    rf"|(?:{_DIGITS}\.?|(?:{_DIGITS})?\.{_DIGITS})(?:[eE][-+]?[0-9]{{1,4}})?)"
+)
+
+
+class Lines:
+    """Iterating gives the words of each line that has some. The rest is about the last line."""
+
+    def __init__(self, source: Source, budget: Budget) -> None:
+        self.source = source
+        self.offset = 0
+        self.text = ""
+        self._budget = budget
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for line in _LINE.finditer(self.source.text):
+            words = line[0].split()
+            self._budget.spend(32 + 4 * len(words))
+            if words:
+                self.offset, self.text = line.start(), line[0]
+                yield words
+
+    def error(self, message: str, hint: str = "", word: str = "") -> ParseError:
+        found = (each.start() for each in re.finditer(r"\S+", self.text) if each[0] == word)
+        return ParseError(message, Span(self.source, self.offset + next(found, 0)), hint)
+
+    def integers(self, words: list[str]) -> list[int]:
+        if not are_integers(words):
+            word = next(each for each in words if not are_integers([each]))
+            raise self.error(f"syntax error: expected an integer, not {word!r:.40}", word=word)
+        return list(map(int, words))
+
+    def number(self, word: str) -> Fraction:
+        if len(word) > 4000 or not _NUMBER.fullmatch(word):
+            message = f"syntax error: expected a number, not {word!r:.40}"
+            raise self.error(message, "write it like 0.25, 2.5e-1 or 1/4", word)
+        return Fraction(word)
+
+    def variable_count(self, count: int) -> int:
+        if not 0 <= count <= MOST_VARIABLES:
+            raise self.error(f"a file has from 0 to {MOST_VARIABLES:,} variables, not {count:,}")
+        return count
+
+
+def are_integers(words: list[str]) -> bool:
+    return _INTEGERS.fullmatch(" ".join([*words, ""])) is not None

@@ -1,0 +1,57 @@
+"""A DIMACS file, as users ask about it."""
+
+import os
+from decimal import Decimal
+from fractions import Fraction
+from typing import Unpack
+
+from plp.errors import PlpError, Source
+from plp.formats.dimacs import Dimacs, read_dimacs
+from plp.formulas.counting import Tally
+from plp.formulas.formula import Formula, all_of, any_of, variable
+from plp.options import Options, budget_of, engine_of
+from plp.syntax.reader import read_source
+
+
+class Cnf:
+    """Clauses, perhaps with weights. Every answer is projected if the file shows some variables."""
+
+    def __init__(self, dimacs: Dimacs) -> None:
+        self._dimacs = dimacs
+        self.variable_count, self.clauses, self.weights, self.shown = dimacs
+
+    def count(self, **options: Unpack[Options]) -> int:
+        """The number of models, whatever the weights."""
+        return int(Tally(self._dimacs, {}, budget_of(options), engine_of(options)).exact())
+
+    def weighted_count(self, **options: Unpack[Options]) -> Decimal:
+        """The models' total weight, to 15 digits and with any exponent."""
+        return self._weighed(options).rounded()
+
+    def exact_weighted_count(self, **options: Unpack[Options]) -> Fraction:
+        return self._weighed(options).exact()
+
+    def formula(self) -> Formula:
+        """The clauses alone, without weights or projection."""
+        return all_of(
+            any_of(variable(each) if each > 0 else ~variable(-each) for each in clause)
+            for clause in self.clauses
+        )
+
+    def __repr__(self) -> str:
+        return f"<Cnf of {self.variable_count:,} variables and {len(self.clauses):,} clauses>"
+
+    def _weighed(self, options: Options) -> Tally:
+        return Tally(self._dimacs, self.weights or {}, budget_of(options), engine_of(options))
+
+
+def load_cnf(path: str | os.PathLike[str], **options: Unpack[Options]) -> Cnf:
+    if not isinstance(path, (str, os.PathLike)):
+        raise PlpError(f"{path!r:.40} is not a path")
+    return Cnf(read_dimacs(read_source(path), budget_of(options)))
+
+
+def parse_cnf(text: str, **options: Unpack[Options]) -> Cnf:
+    if not isinstance(text, str):
+        raise PlpError(f"{text!r:.40} is not the text of a DIMACS file")
+    return Cnf(read_dimacs(Source("<text>", text), budget_of(options)))

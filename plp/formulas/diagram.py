@@ -1,0 +1,169 @@
+"""Decision diagrams, as users make, combine and compare them."""
+
+import operator
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any, NoReturn, Unpack
+
+from plp.circuit.nnf import LEAF
+from plp.diagrams.manager import Manager, Node
+from plp.diagrams.trees import JOIN, Tree, decomposition, leaves, linear
+from plp.errors import PlpError
+from plp.formats.assembly import assembled
+from plp.formats.booleans import Booleans, Gate, Labelled, booleans_of, gates_of
+from plp.formulas.formula import Formula
+from plp.limits import Budget
+from plp.options import Options, budget_of, engine_of
+from plp.results.circuit import Size
+
+
+class Diagram:
+    """An OBDD or an SDD. `&`, `|`, `^` and `~` apply, and `==` is logical equivalence.
+
+    Two diagrams share the variables that have the same names, with the left one's weights.
+    """
+
+    def __init__(self, manager: Manager, node: Node) -> None:
+        self._manager = manager
+        self._node = node
+
+    @property
+    def size(self) -> Size:
+        """The decision nodes, and the edges that leave them."""
+        return Size(*self._manager.size(self._node))
+
+    @property
+    def order(self) -> list[str]:
+        """The variables from the top down, or along the vtree's leaves."""
+        names = _boolean_names(self._manager.booleans)
+        return [names[boolean] for boolean in leaves(self._manager.tree)]
+
+    def reordered(self, order: Iterable[object], **options: Unpack[Options]) -> "Diagram":
+        """The same function under another order. An SDD gets a right-linear vtree."""
+        number = {name: each for each, name in _boolean_names(self._manager.booleans).items()}
+        names = list(map(str, order)) if isinstance(order, Iterable) else []
+        if sorted(names) != sorted(number):
+            raise PlpError("an order lists each of the diagram's variables once", hint="see .order")
+        return self._copy(linear([number[name] for name in names]), budget_of(options))
+
+    def minimized(self, **options: Unpack[Options]) -> "Diagram":
+        """The same function, under the best order or vtree that a local search finds."""
+        budget = budget_of(options)
+        copy = self._copy(self._manager.tree, budget)
+        copy._manager.minimize(copy._node, budget)
+        return copy
+
+    def labelled(self, **options: Unpack[Options]) -> Labelled:
+        budget = budget_of(options)
+        return assembled(self._gates(budget), self._manager.booleans, budget)
+
+    def __invert__(self) -> "Diagram":
+        with self._manager.applying():
+            return Diagram(self._manager, self._manager.domain() & ~self._node)
+
+    def __and__(self, other: "Diagram") -> "Diagram":
+        return self._apply(operator.and_, other)
+
+    def __or__(self, other: "Diagram") -> "Diagram":
+        return self._apply(operator.or_, other)
+
+    def __xor__(self, other: "Diagram") -> "Diagram":
+        return self._apply(lambda one, another: (one & ~another) | (another & ~one), other)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Diagram):
+            return NotImplemented
+        manager, one, another = self._together(other)
+        return manager.key(one) == manager.key(another)
+
+    def __bool__(self) -> NoReturn:
+        raise PlpError("a diagram is neither True nor False", hint="write &, | and ~, or compare")
+
+    def __repr__(self) -> str:
+        return f"<{self._manager.kind} of {self.size.nodes} nodes and {self.size.edges} edges>"
+
+    def __reduce__(self) -> tuple[Callable[..., "Diagram"], tuple[Any, ...]]:
+        manager = self._manager
+        return _built, (type(manager), manager.booleans, manager.tree, self._gates(Budget()))
+
+    def _gates(self, budget: Budget) -> list[Gate]:
+        return self._manager.gates(self._node, budget)
+
+    def _copy(self, tree: Tree, budget: Budget) -> "Diagram":
+        return _built(
+            type(self._manager), self._manager.booleans, tree, self._gates(budget), budget
+        )
+
+    def _apply(self, operation: Callable[[Node, Node], Node], other: "Diagram") -> "Diagram":
+        if not isinstance(other, Diagram):
+            raise PlpError(f"{other!r:.40} is not a diagram", hint="make one with obdd() or sdd()")
+        manager, one, another = self._together(other)
+        with manager.applying():
+            return Diagram(manager, operation(one, another))
+
+    def _together(self, other: "Diagram") -> tuple[Manager, Node, Node]:
+        """Both nodes in one manager: this one's, if it has all the variables."""
+        manager, node, budget = self._manager, self._node, Budget()
+        if other._manager is manager:
+            return manager, node, other._node
+        booleans, image = manager.booleans.joined(other._manager.booleans)
+        theirs = [image[each] for each in leaves(other._manager.tree)]
+        if new := [each for each in theirs if each > manager.booleans.count]:
+            tree = manager.tree + linear(new) + ([JOIN] if manager.tree else [])
+            manager = type(manager)(booleans, tree)
+            node = manager.build(self._gates(budget), budget) & manager.domain()
+        gates = [
+            (kind, [image[inputs[0]]] if kind == LEAF else inputs)
+            for kind, inputs in other._gates(budget)
+        ]
+        return manager, node, manager.build(gates, budget) & manager.domain()
+
+
+def obdd(source: Formula | Diagram, **options: Unpack[Options]) -> Diagram:
+    """The OBDD of a formula or a circuit, in the order in which the compiler took it apart."""
+    return _diagram(source, "obdd", options)
+
+
+def sdd(source: Formula | Diagram, **options: Unpack[Options]) -> Diagram:
+    """The SDD of a formula or a circuit, on the tree along which the compiler took it apart."""
+    return _diagram(source, "sdd", options)
+
+
+def _diagram(source: Formula | Diagram, kind: str, options: Options) -> Diagram:
+    if not isinstance(source, (Formula, Diagram)):
+        raise PlpError(f"{source!r:.40} is not a formula, a circuit or a diagram")
+    budget = budget_of(options)
+    return diagram_of(source.labelled(watch=budget.watch, engine=engine_of(options)), kind, budget)
+
+
+def diagram_of(labelled: Labelled, kind: str, budget: Budget) -> Diagram:
+    try:
+        manager = getattr(import_module(f"plp.diagrams.{kind}"), kind.title())
+    except ModuleNotFoundError as fault:
+        message = f"an {kind.upper()} needs the package {fault.name}"
+        raise PlpError(message, hint=f"install plp with its extra: plp[{kind}]") from None
+    budget.watch.begin(f"building the {kind.upper()}")
+    booleans = booleans_of(labelled)
+    tree = decomposition(labelled.smooth, booleans, budget)
+    return _built(manager, booleans, tree, gates_of(labelled.smooth, booleans, budget), budget)
+
+
+def _built(
+    kind: type[Manager],
+    booleans: Booleans,
+    tree: Tree,
+    gates: list[Gate],
+    budget: Budget | None = None,
+) -> Diagram:
+    manager = kind(booleans, tree)
+    return Diagram(manager, manager.build(gates, budget or Budget()))
+
+
+def _boolean_names(booleans: Booleans) -> dict[int, str]:
+    """A disjunction's remainder is called `none(Head)`, after its first head."""
+    names: dict[int, str] = {}
+    for variable, run in zip(booleans.variables, booleans.of, strict=True):
+        heads = [name for name in variable.names if name]
+        spelt = heads if len(run) == 1 else [name or f"none({heads[0]})" for name in variable.names]
+        names.update(zip(run, spelt, strict=False))
+    return names

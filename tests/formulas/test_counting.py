@@ -1,0 +1,164 @@
+"""DIMACS files, and their counts against brute force."""
+
+import json
+import math
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+from random import Random
+
+import pytest
+
+from plp import LimitError, ParseError, PlpError
+from plp.formulas import load_cnf, parse_cnf
+from tests.benchmarks import cnfs
+from tests.formulas.brute import damaged, models, random_clauses, weight
+from tests.processes import output, run
+
+WEIGHTED = (
+    "c t wmc\np cnf 3 1\nc p weight 1 0.3 0\nc p weight -1 0.7 0\nc p weight 2 1/4 0\n1 2 0\n"
+)
+
+
+def text_of(count, clauses, *comments):
+    lines = [" ".join(map(str, [*clause, 0])) for clause in clauses]
+    return "\n".join([f"p cnf {count} {len(clauses)}", *comments, *lines])
+
+
+def structured_clauses(rng, count):
+    """A few clauses, with gates and groups of which exactly one is true."""
+    clauses = random_clauses(rng, count)[: rng.randrange(count)]
+    for _ in range(rng.randrange(5)):
+        chosen = rng.sample(range(1, count + 1), min(count, rng.randint(2, 4)))
+        out, *inputs = literals = [rng.choice((-1, 1, 1)) * each for each in chosen]
+        gate = [[out, *(-each for each in inputs)], *([-out, each] for each in inputs)]
+        clauses += rng.choice([gate, cnfs.exactly_one(literals)])[rng.random() < 0.1 :]
+    return clauses
+
+
+@pytest.mark.parametrize("engine", ["auto", "search", "elimination"])
+@pytest.mark.parametrize("kind", [random_clauses, structured_clauses])
+def test_counts_agree_with_brute_force(kind, engine):
+    for seed in range(150):
+        rng = Random(seed)
+        count = rng.randint(1, 10)
+        clauses = kind(rng, count)
+        rows = models(count, clauses)
+        weights = {n: Fraction(1) for n in range(-count, count + 1) if n}
+        for variable in rng.sample(range(1, count + 1), rng.randint(0, count)):
+            for literal in variable, -variable:
+                weights[literal] = Fraction(rng.randint(-(seed % 2), 6), rng.randint(1, 7))
+        lines = [f"c p weight {literal} {each} 0" for literal, each in weights.items()]
+        cnf = parse_cnf(text_of(count, clauses, *lines))
+        total = sum(weight(row, weights) for row in rows)
+        assert cnf.count(engine=engine) == len(rows), seed
+        assert cnf.exact_weighted_count(engine=engine) == total, seed
+        assert float(cnf.weighted_count(engine=engine)) == pytest.approx(total, rel=1e-13, abs=0)
+        if engine != "elimination":
+            shown = [n for n in range(1, count + 1) if rng.random() < 0.6]
+            show = f"c p show {' '.join(map(str, shown))} 0"
+            cnf = parse_cnf(text_of(count, clauses, show, *lines))
+            seen = {tuple(n if row[n - 1] else -n for n in shown) for row in rows}
+            assert cnf.count(engine=engine) == len(seen), seed
+            total = sum(math.prod(weights[literal] for literal in row) for row in seen)
+            assert cnf.exact_weighted_count(engine=engine) == total, seed
+
+
+@pytest.mark.parametrize("engine", ["auto", "search"])
+@pytest.mark.parametrize(
+    ("family", "count"),
+    [
+        (cnfs.queens(7), 40),
+        (cnfs.pigeons(5, 7), math.perm(7, 5)),
+        (cnfs.pigeons(5, 4), 0),
+        (cnfs.colouring(4), 7812),
+        (cnfs.multiplier(4), sum(a * b >> 3 & 1 for a in range(16) for b in range(16))),
+    ],
+)
+def test_known_counts(family, count, engine):
+    assert parse_cnf(cnfs.dimacs(*family)).count(engine=engine) == count
+
+
+def test_nothing_overflows_or_underflows():
+    assert parse_cnf("p cnf 1000000 1\n1 2 0").count() == 3 << 999998
+    tiny = [f"c p weight {n} 1e-400 0" for n in (1, 2, 3)]
+    assert parse_cnf(text_of(3, [[1], [2], [3]], *tiny)).weighted_count() == Decimal("1e-1200")
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("p cnf 0 0", 1),
+        ("p cnf 2 1\n0", 0),
+        ("c first\n\n p  cnf\t3 2 \n1\n-2 0 2\nc between\n3 0\n%\n0\n", 4),
+        ("p cnf 3 1\nc ind 1 0\nc ind 2 0\n1 2 3 0", 4),
+        ("c t mc\np cnf 3 1\nc ind 1 2 0\nc t is no task\n1 2 3 0", 7),
+        ("c t pmc\np cnf 2 1\nc p show 0\n1 2 0", 1),
+        ("c weights 2 3 5 7\np cnf 2 1\n1 2 0", 39),
+    ],
+)
+def test_files_as_tools_write_them(text, count):
+    assert parse_cnf(text).exact_weighted_count() == count
+
+
+def test_a_file_as_windows_saves_it(tmp_path):
+    path = tmp_path / "saved.cnf"
+    path.write_text(WEIGHTED.strip(), "utf-8-sig", newline="\r\n")
+    assert pickle.loads(pickle.dumps(load_cnf(path))).exact_weighted_count() == Fraction(19, 20)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no line `p cnf"),
+        ("1 2 0", "expected `p cnf"),
+        ("p wcnf 2 1\n3 1 2 0", "the header is"),
+        ("p cnf 2 2\n1 2 0", "declares 2 clauses, but there are 1"),
+        ("p cnf 2 1\n1 2", "does not end in 0"),
+        ("p cnf 2 1\n1 -3 0", "2:3: the literal -3 is beyond"),
+        ("p cnf 2 1\n1 1_0 0", "2:3: syntax error: expected an integer"),
+        ("p cnf 99999999999 0", "from 0 to 10,000,000 variables"),
+        ("p cnf 1 0\nw 1 0.5", "`w` lines"),
+        ("p cnf 1 0\nc p weight 1 0,5 0", "expected a number"),
+        ("p cnf 1 0\nc p weight 1 1/0 0", "expected a number"),
+        ("p cnf 1 0\nc p weight 1 2 0", "and -1 none"),
+        ("p cnf 1 0\nc p weight 2 1 0", "does not declare"),
+        ("p cnf 1 0\nc p weight 1 1 0\nc p weight 1 0 0", "another weight"),
+        ("c t mc\np cnf 1 0\nc p weight 1 1 0", "has weights, but"),
+        ("c t wmc\np cnf 2 0\nc p show 1 0", "has a projection, but"),
+        ("p cnf 2 0\nc p show 3 0", "does not declare"),
+        ("c t amc-complex\np cnf 2 0", "unknown task"),
+    ],
+)
+def test_a_bad_file_is_refused(text, message):
+    with pytest.raises(ParseError, match=message):
+        parse_cnf(text)
+
+
+def test_a_damaged_file_raises_only_our_errors():
+    refused = 0
+    for seed in range(1500):
+        try:
+            parse_cnf(damaged(Random(seed), WEIGHTED[8:] + "c p show 1 2 0")).weighted_count()
+        except PlpError:
+            refused += 1
+    assert 500 < refused < 1500
+
+
+def test_a_hard_formula_stops_at_its_time_limit():
+    with pytest.raises(LimitError, match="time limit"):
+        parse_cnf(cnfs.dimacs(*cnfs.random_3cnf(300, 3))).count(timeout=0.1)
+
+
+def test_the_command():
+    assert output("count", "-", stdin=WEIGHTED) == "0.95\n"
+    assert output("count", "-", "--exact", stdin=WEIGHTED) == "19/20\n"
+    fields = json.loads(output("count", "-", "--unweighted", "--json", stdin=WEIGHTED))
+    assert fields == {
+        "task": "mc",
+        "satisfiable": True,
+        "count": "6",
+        "log10": pytest.approx(math.log10(6)),
+    }
+    assert int(Decimal(output("count", "-", stdin="p cnf 30000 1\n1 2 0"))) == 3 << 29998
+    assert run("count", "-", stdin="p cnf 2 2\n1 2 0").returncode == 1
