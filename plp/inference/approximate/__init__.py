@@ -1,0 +1,1 @@
+"""Where exact inference is out of reach: samples, and guaranteed bounds."""

@@ -1,0 +1,199 @@
+"""Sampling forward: run the program, and decide each choice when it is reached.
+
+It needs no grounding, so it serves programs that have none: those without a bound, and those with
+continuous values. Evidence can only reject.
+"""
+
+from bisect import bisect
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+from plp.errors import LimitError, ProgramError
+from plp.grounding.clauses.code import NOWHERE, USER, key_of
+from plp.grounding.clauses.database import Database
+from plp.grounding.clauses.library import WHILE_SAMPLING
+from plp.grounding.machine.diagnosis import busiest_predicate
+from plp.grounding.machine.machine import MAX_NESTED_SUBQUERIES, Machine, run_until_settled
+from plp.grounding.program import Program
+from plp.grounding.question import Grounding
+from plp.grounding.runtime.arithmetic import FUNCTIONS
+from plp.grounding.runtime.choices import DISTRIBUTIONS
+from plp.grounding.storage.cells import arity_of, is_frozen_ground
+from plp.grounding.storage.faults import shown
+from plp.grounding.storage.store import Store
+from plp.grounding.storage.values import Slots, decode
+from plp.inference.approximate.distributions import drawn
+from plp.inference.approximate.question import Question
+from plp.inference.marginals import solve
+from plp.limits import Budget
+from plp.lineage.literals import FALSE
+from plp.terms import Term, Value, indicator
+
+_STEPS_TO_START = 2000
+
+
+class Run(NamedTuple):
+    """One world. For each answer: whether it holds or, if a distribution gave it one, its value."""
+
+    grounding: Grounding
+    values: list[Value]
+    picked: list[int]
+
+    def true_atoms(self) -> list[Value]:
+        held = [at for at, value in enumerate(self.values) if value is not False]
+        return [*map(self.grounding.answer_value, held)]
+
+
+class OutOfTurn(BaseException):
+    """The program asks for the sample before, which has not been drawn here."""
+
+
+class World:
+    """The draws of one run. They outlast its machines, which may start afresh or nest."""
+
+    def __init__(
+        self, program: Program, random: Random, before: Run | bool, budget: Budget
+    ) -> None:
+        """`before` is the previous sample, or else whether there is one."""
+        self.program = program
+        self.random = random
+        self.before = before
+        self.budget = budget
+        self.store = Store(program.database.store)
+        self.offsets: dict[int, int] = {}
+        self.values: dict[int, Value] = {}
+        self.nesting = 0
+
+    def run(
+        self, goals: list[Value] | None, given: list[Value], merge: bool, repeating: set[int]
+    ) -> Run | None:
+        """None if the evidence fails. `repeating` spares later runs the false starts of this."""
+
+        def new_machine(found: set[int]) -> Machine:
+            machine = self.machine(repeating)
+            self.budget.watch.subject = lambda: busiest_predicate(machine)
+            return machine
+
+        def ground(machine: Machine) -> tuple[Machine, Grounding]:
+            return machine, Grounding(machine, goals, given, merge)
+
+        machine, grounding = run_until_settled(new_machine, ground)
+        self.budget.watch.subject = str
+        literals = grounding.answers.to_list() + grounding.evidence.to_list()
+        truths = [machine.proof.is_certain(literal) for literal in literals]
+        count = grounding.answers.size
+        if any(
+            not true and literal != FALSE for true, literal in zip(truths, literals, strict=True)
+        ):
+            question = Question(
+                grounding.lineage, grounding.answers, grounding.evidence, self.budget
+            )
+            truths = [word != 0 for word in question.evaluated(self.budget)]
+        if not all(truths[count:]):
+            return None
+        values: list[Value] = [*truths[:count]]
+        for index in range(count) if self.values else ():
+            if truths[index]:
+                term = machine.database.encoder.encode(grounding.answer_value(index), Slots())
+                values[index] = self.values.get(term, True)
+        dice = machine.chooser.dice
+        assert isinstance(dice, _Dice)
+        return Run(grounding, values, dice.picked)
+
+    def machine(self, repeating: set[int]) -> Machine:
+        parent = self.program.database
+        database = Database(parent.settings, self.store, parent)
+        database.libraries += (WHILE_SAMPLING,)
+        machine = Machine(database, self.budget, solve, repeating)
+        dice = machine.chooser.dice = _Dice(self, machine)
+        machine.chooser.weigher = _always_if_drawn
+        machine.calculator.drawn = dice.number_of
+        self.budget.spend(_STEPS_TO_START)
+        return machine
+
+
+class _Dice:
+    def __init__(self, world: World, machine: Machine) -> None:
+        self.picked: list[int] = []
+        self._world = world
+        self._machine = machine
+
+    def pick(self, key: int, choice: int) -> int:
+        world, glossary = self._world, self._machine.glossary
+        choices, labels = glossary.choices, glossary.written_labels.get(choice)
+        first = choices.start(choice)
+        if labels and _always_if_drawn(labels):
+            atom = choices.term[first]
+            if atom not in world.values:
+                world.values[atom] = self._draw(labels[0])
+            return first
+        if key not in world.offsets:
+            ends = [*accumulate(choices.weight[first : choices.end(choice)])]
+            world.offsets[key] = bisect(ends, world.random.random() * ends[-1])
+        world.budget.spend(50)
+        self.picked.append(first + world.offsets[key])
+        return self.picked[-1]
+
+    def value_of(self, atom: int) -> "Value | None":
+        return self._world.values.get(atom)
+
+    def previous(self) -> list[Value] | None:
+        before = self._world.before
+        if before is True:
+            raise OutOfTurn
+        return before.true_atoms() if before else None
+
+    def number_of(self, atom: int) -> int | float | None:
+        """An atom in arithmetic stands for its value. It is called first, if it has not been."""
+        world, machine = self._world, self._machine
+        if not is_frozen_ground(atom):
+            return None
+        functor = world.store.functor(atom)
+        is_function = (world.store.name(functor), arity_of(functor)) in FUNCTIONS
+        if is_function or not machine.database.defines(functor):
+            return None
+        if atom not in world.values:
+            if world.nesting == MAX_NESTED_SUBQUERIES:
+                hint = "read them in the clause's body, with value/2"
+                raise LimitError(f"values are nested more than {world.nesting} deep", hint=hint)
+            world.nesting += 1
+            run_until_settled(world.machine, lambda inner: inner.solve(atom, NOWHERE))
+            world.nesting -= 1
+        value = world.values.get(atom)
+        if not isinstance(value, (int, float)):
+            raise ProgramError(
+                f"in arithmetic, {shown(decode(world.store, atom))} has no number in this world",
+                hint="read it with value/2, which fails where the atom does not hold",
+            )
+        return value
+
+    def _draw(self, label: Value) -> Value:
+        assert isinstance(label, Term)
+        if label.name == "fixed":
+            return label.args[0]
+        machine = self._machine
+        numbers = [
+            each
+            if isinstance(each, (int, float))
+            else machine.calculator.number(machine.term(each), 0)
+            for each in label.args
+        ]
+        return drawn(label, numbers, self._world.random)
+
+
+def _always_if_drawn(labels: list[Value]) -> list[float] | None:
+    """The head of a distribution holds wherever its body does."""
+    return [1.0] if len(labels) == 1 and indicator(labels[0]) in DISTRIBUTIONS else None
+
+
+def has_no_grounding(program: Program) -> bool:
+    """Whether it has a distribution, or calls `previous/2` without defining it."""
+    database = program.database
+    previous = Store(database.store).functor_named("previous", 2)
+    for predicate in database.predicates():
+        if key_of(previous, USER) in predicate.callees and not database.defines(previous):
+            return True
+        if any(rule.chance and _always_if_drawn(rule.chance.labels) for rule in predicate.rules):
+            return True
+    return False

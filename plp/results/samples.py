@@ -1,0 +1,152 @@
+"""Samples, the estimates that they give, and bounds."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from plp.circuit.scaled import Scaled
+from plp.errors import PlpError
+from plp.goals import asked
+from plp.results.keys import TermMap
+from plp.syntax.operators import NEGATIONS, Operators
+from plp.syntax.writer import write
+from plp.terms import Term, Value, indicator, is_ground, is_instance
+
+T = TypeVar("T")
+
+
+class Atoms:
+    """The keys of a result, which many samples may share, and the goals that they answer."""
+
+    def __init__(self, terms: list[Value], goals: list[Value], operators: Operators) -> None:
+        self.terms = terms
+        self.goals = goals
+        self.operators = operators
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [write(term, self.operators) for term in self.terms]
+
+    def has_no_proof(self, key: Term | str) -> bool:
+        """Whether a key that is not listed is a ground instance of a goal."""
+        term = asked(key, self.operators).term
+        goals = [goal for goal in self.goals if indicator(goal)[0] not in NEGATIONS]
+        return (
+            is_ground(term)
+            and any(is_instance(term, goal) for goal in goals)
+            and not any(is_instance(term, listed) for listed in self.terms)
+        )
+
+
+class _ByAtom(TermMap[T]):
+    def __init__(self, atoms: Atoms, listed: Sequence[T], absent: T) -> None:
+        super().__init__(len(listed), atoms.terms.__getitem__, listed.__getitem__, atoms.operators)
+        self.atoms = atoms
+        self.listed = listed
+        self._absent = absent
+
+    def text_at(self, position: int) -> str:
+        return self.atoms.texts[position]
+
+    def _missing(self, key: Term | str) -> T:
+        return self._absent if self.atoms.has_no_proof(key) else super()._missing(key)
+
+
+class Facts(NamedTuple):
+    """Whether each head of each choice was picked, and the probability of all that."""
+
+    atoms: Atoms
+    truths: list[bool]
+    exact: Scaled
+
+
+class Sample(_ByAtom[Value]):
+    """One world: for each query True, False, or the value that a distribution gave it."""
+
+    def __init__(self, atoms: Atoms, values: Sequence[Value], facts: Facts | None = None) -> None:
+        super().__init__(atoms, values, False)
+        self._facts = facts
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Sample, (self.atoms, self.listed, self._facts)
+
+    @property
+    def facts(self) -> "Sample":
+        """Whether each head of each choice was picked."""
+        return Sample(self._kept().atoms, self._kept().truths)
+
+    @property
+    def exact(self) -> Scaled:
+        return self._kept().exact
+
+    @property
+    def probability(self) -> float:
+        """That of the `facts` together, evidence aside."""
+        return float(self.exact)
+
+    def _kept(self) -> Facts:
+        if self._facts is None:
+            raise PlpError("this sample has not kept its facts", hint="ask for facts=True")
+        return self._facts
+
+
+class Estimate(NamedTuple):
+    """A frequency, and its confidence interval."""
+
+    probability: float
+    low: float
+    high: float
+
+
+class Estimates(_ByAtom[Estimate]):
+    """From `count` independent samples. `stopped` says why, if there are fewer than were asked."""
+
+    def __init__(
+        self, atoms: Atoms, hits: list[int], count: int, confidence: float, stopped: str
+    ) -> None:
+        from statistics import NormalDist
+
+        score = -NormalDist().inv_cdf((1 - confidence) / 2)
+        super().__init__(atoms, [_wilson(k, count, score) for k in hits], _wilson(0, count, score))
+        self.count = count
+        self.confidence = confidence
+        self.stopped = stopped
+        self._hits = hits
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Estimates, (self.atoms, self._hits, self.count, self.confidence, self.stopped)
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+class Bounds(_ByAtom[Interval]):
+    """Each answer's probability lies in its interval. Unless they are exact, `stopped` says why."""
+
+    def __init__(self, atoms: Atoms, low: list[Scaled], high: list[Scaled], stopped: str) -> None:
+        self.exact = list(zip(low, high, strict=True))
+        intervals = [Interval(float(low), _float_above(high)) for low, high in self.exact]
+        super().__init__(atoms, intervals, Interval(0.0, 0.0))
+        self.stopped = stopped
+
+    def __reduce__(self) -> tuple[object, ...]:
+        low, high = ([pair[side] for pair in self.exact] for side in (0, 1))
+        return Bounds, (self.atoms, low, high, self.stopped)
+
+
+def _float_above(high: Scaled) -> float:
+    return float(high) or (0.0 if high.is_zero() else math.ulp(0.0))
+
+
+def _wilson(hits: int, count: int, score: float) -> Estimate:
+    """Wilson's interval with continuity correction (Newcombe, 1998)."""
+
+    def end(near: float, sign: int) -> float:
+        spread = score * math.sqrt(near * (count - near) / count + score**2 / 4)
+        return (near + score**2 / 2 + sign * spread) / (count + score**2)
+
+    low = end(hits - 0.5, -1) if hits else 0.0
+    return Estimate(hits / count, low, end(hits + 0.5, 1) if hits < count else 1.0)

@@ -1,0 +1,89 @@
+"""Every bound on the way holds by the oracle, and the last ones meet."""
+
+import random
+from itertools import permutations
+
+import pytest
+from hypothesis import assume, given, settings
+
+import plp
+from plp.goals import grounded
+from plp.inference.approximate import ladder
+from plp.inference.approximate.bounds import Brackets, Relaxations
+from plp.inference.approximate.question import Question
+from plp.limits import Budget
+from plp.lineage.cascade import Cascade
+from tests.oracle import Atom, Clause, Literal, Oracle, Program
+from tests.random_programs import PROGRAMS
+
+
+def question_of(program):
+    """And the exact answers, in its order."""
+    budget, oracle = Budget(), Oracle(program)
+    grounding = grounded(plp.parse(str(program))._program, [], None, False, budget)
+    exact = {str(atom): float(oracle.probability(atom)) for atom in program.queries}
+    texts = map(grounding.answer_text, range(grounding.answers.size))
+    asked = Question(grounding.lineage, grounding.answers, grounding.evidence, budget)
+    return asked, [exact[text] for text in texts]
+
+
+class Checked(Brackets):
+    """Sees each bound before a better one can hide it."""
+
+    def __init__(self, exact):
+        super().__init__(len(exact))
+        self.exact = exact
+
+    def raise_low(self, query, low):
+        assert float(low) <= self.exact[query] * (1 + 1e-12)
+        super().raise_low(query, low)
+
+    def lower_high(self, query, high):
+        assert float(high) >= self.exact[query] * (1 - 1e-12)
+        super().lower_high(query, high)
+
+
+@pytest.mark.parametrize("relax_evidence", [False, True])
+@settings(max_examples=60)
+@given(PROGRAMS)
+def test_relaxations_enclose_the_answer_and_meet_at_it(monkeypatch, relax_evidence, program):
+    oracle = Oracle(program)
+    assume(not oracle.has_undecided_atom() and oracle.weight_of(program.evidence))
+    monkeypatch.setattr(ladder, "_FIRST_RUNG", 1)
+    monkeypatch.setattr(ladder, "_MOST_BATCHES", 1)
+    monkeypatch.setattr(Question, "_is_easy", lambda *_: not relax_evidence)
+    asked, exact = question_of(program)
+    brackets = Checked(exact)
+    relaxations = Relaxations(asked, brackets)
+    while brackets.open():
+        relaxations.advance(1e7)
+    assert [float(low) for low in brackets.low] == pytest.approx(exact, rel=1e-12, abs=0)
+
+
+def random_cascade(seed):
+    rng = random.Random(seed)
+    atoms = [Atom(f"a{index}") for index in range(rng.randint(3, 5))]
+    weights = [(), ("0.9",), ("0.5",), ("0.5",), ("0.2",), ("0.2",), ("0.001",)]
+    rules = [Clause((atom,), rng.choice(weights[1:])) for atom in atoms if rng.random() < 0.7]
+    for head, body in rng.sample([*permutations(atoms, 2)], min(6, 10 - len(rules))):
+        rules.append(Clause((head,), rng.choice(weights), (Literal(body),)))
+    observed = rng.sample(atoms, rng.randint(0, 3))
+    queries = [atom for atom in atoms if atom not in observed] or atoms
+    evidence = [Literal(atom, rng.random() < 0.5) for atom in observed]
+    return Program(tuple(rules), tuple(queries), tuple(evidence))
+
+
+def test_walks_of_any_length_enclose_the_answer():
+    widths = []
+    for program in map(random_cascade, range(60)):
+        if Oracle(program).weight_of(program.evidence):
+            asked, exact = question_of(program)
+            cascade = Cascade(asked.stratified, len(exact))
+            for query, answer in enumerate(exact) if cascade.fits else ():
+                for reach in (1.0, 3.0, 20.0, 1e12):
+                    literal = asked.stratified.demands.literal[query]
+                    low, high = cascade.bounds(literal, reach, Budget())
+                    assert low <= answer <= high, program
+                widths.append(high - low)
+    assert len(widths) > 80
+    assert sum(widths) / len(widths) < 0.1
