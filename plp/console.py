@@ -1,14 +1,15 @@
 """One question from start to end at a terminal: its limits, progress, output and failures."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import Protocol
+from typing import Protocol, TextIO
 
 from plp.errors import LimitError, Note, PlpError
 from plp.options import Engine, Options
-from plp.render import error_text, note_text, statistics_lines
+from plp.render import error_text, in_colour, note_text, statistics_lines, without_colour
 from plp.watch import Watch
 
 _QUIET_SECONDS = 1.0
@@ -38,24 +39,28 @@ class Console:
     def __init__(self) -> None:
         self._results = sys.stdout
         self._next_redraw = _QUIET_SECONDS
+        self.is_terminal = sys.stdout.isatty()
+        self.coloured = _takes_colour(sys.stdout)
+        self._paint = in_colour if _takes_colour(sys.stderr) else without_colour
 
     @contextmanager
     def question(self, limits: Limits) -> Iterator[Options]:
         """The options for the library calls of one question."""
-        progress = self._show_progress if sys.stderr.isatty() else None
+        progress = self._show_progress if _is_screen(sys.stderr) else None
         watch = Watch(limits.timeout, limits.memory, progress)
         try:
             yield {"engine": limits.engine, "watch": watch}
         finally:
             if limits.stats:
                 watch.begin(watch.stage.name)
-                self.say("".join(statistics_lines(watch)))
+                for line in statistics_lines(watch):
+                    self.remark(line)
 
-    def print(self, lines: Iterable[str], path: str | None = None) -> Status:
+    def print(self, lines: Iterable[str]) -> Status:
         """Make the lines, and print them or their failure. An empty string flushes."""
         sys.stdout = sys.stderr  # What a Python predicate prints must not mix with the results.
         try:
-            return self._attempt(iter(lines), path)
+            return self._attempt(lines)
         finally:
             sys.stdout = self._results
 
@@ -65,44 +70,48 @@ class Console:
         self._results.flush()
 
     def warn(self, warnings: Iterable[Note]) -> None:
-        self.say("".join(note_text(warning, "warning") for warning in warnings))
+        self.say("".join(note_text(warning, "warning", self._paint) for warning in warnings))
+
+    def complain(self, errors: Iterable[Note]) -> None:
+        self.say("".join(note_text(error, "error", self._paint) for error in errors))
 
     def report(self, error: PlpError) -> None:
-        self.say(error_text(error))
+        self.say(error_text(error, self._paint))
+
+    def remark(self, text: str) -> None:
+        self.say(self._paint(f"% {text}", "remark") + "\n")
 
     def say(self, text: str) -> None:
         self._clear_progress()
         sys.stderr.write(text)
 
-    def _attempt(self, lines: Iterator[str], path: str | None) -> Status:
+    def _attempt(self, lines: Iterable[str]) -> Status:
         try:
-            if path and path != "-":
-                from plp.files import write_whole
-
-                write_whole(path, lines)
-            else:
-                self._show_all(lines)
+            self._show_all(lines)
             self._clear_progress()
         except PlpError as error:
             self.report(error)
             return Status.LIMIT if isinstance(error, LimitError) else Status.REFUSED
         except MemoryError:
-            self.say("error: the machine ran out of memory\n")
+            self.complain([Note("the machine ran out of memory")])
             return Status.LIMIT
         except KeyboardInterrupt:
             self.say("interrupted\n")
             return Status.INTERRUPTED
-        except OSError:
+        except BrokenPipeError:
             raise
+        except OSError as fault:
+            self.complain([Note(str(fault))])
+            return Status.REFUSED
         except Exception as fault:
             if sys.flags.dev_mode:
                 raise
             hint = "this is a fault in plp; `python -X dev -m plp` shows where"
-            self.say(note_text(Note(f"{type(fault).__name__}: {fault}", None, hint), "error"))
+            self.complain([Note(f"{type(fault).__name__}: {fault}", None, hint)])
             return Status.FAULT
         return Status.DONE
 
-    def _show_all(self, lines: Iterator[str]) -> None:
+    def _show_all(self, lines: Iterable[str]) -> None:
         """Lines wait for each other, but never for a failure."""
         waiting: list[str] = []
         try:
@@ -124,3 +133,21 @@ class Console:
         if self._next_redraw > _QUIET_SECONDS:
             self._next_redraw = _QUIET_SECONDS
             print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+def diverted(lines: Iterable[str], path: str | None) -> Iterator[str]:
+    """The lines that are left to print once `-o` has had its share."""
+    if path is None or path == "-":
+        yield from lines
+    else:
+        from plp.files import write_whole
+
+        write_whole(path, lines)
+
+
+def _is_screen(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _takes_colour(stream: TextIO) -> bool:
+    return _is_screen(stream) and not os.environ.get("NO_COLOR")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from plp.errors import Note, PlpError, Span
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from plp.results.explanation import Explanation
     from plp.watch import Watch
 
+Paint = Callable[[str, str], str]
+
 _CONTEXT = 70
+_COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "place": "1", "remark": "2"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -88,35 +91,48 @@ def explanation_fields(explanation: Explanation) -> dict[str, Any]:
 def statistics_lines(watch: Watch) -> Iterator[str]:
     for stage in watch.stages.values():
         figures = ", ".join(f"{name} {figure}" for name, figure in stage.figures.items())
-        yield f"% {stage.name:<12}{stage.seconds:8.3f} s  {figures}".rstrip() + "\n"
+        yield f"{stage.name:<12}{stage.seconds:8.3f} s  {figures}".rstrip()
 
 
-def error_text(error: PlpError) -> str:
-    notes = "".join(note_text(note, "note") for note in error.notes)
-    return note_text(Note(error.message, error.span, error.hint), "error") + notes
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def note_text(note: Note, kind: str) -> str:
-    label = "" if note.message.startswith("syntax error") else f"{kind}: "
-    place = f"{note.span}: " if note.span else ""
-    excerpt = _excerpt(note.span) if note.span else ""
-    return f"{place}{label}{note.message}\n{excerpt}" + (
-        f"  hint: {note.hint}\n" if note.hint else ""
-    )
+def in_colour(text: str, role: str) -> str:
+    return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m"
 
 
-def _excerpt(span: Span) -> str:
+def without_colour(text: str, role: str) -> str:
+    return text
+
+
+def error_text(error: PlpError, paint: Paint = without_colour) -> str:
+    notes = "".join(note_text(note, "note", paint) for note in error.notes)
+    return note_text(Note(error.message, error.span, error.hint), "error", paint) + notes
+
+
+def note_text(note: Note, kind: str, paint: Paint = without_colour) -> str:
+    message = note.message.removeprefix("syntax error: ")
+    label = paint(f"{kind}:", kind) if message == note.message else paint("syntax error:", "error")
+    place = paint(f"{note.span}:", "place") + " " if note.span else ""
+    excerpt = _excerpt(note.span, paint("^", kind)) if note.span else ""
+    hint = f"  {paint('hint:', 'note')} {note.hint}\n" if note.hint else ""
+    return f"{place}{label} {message}\n{excerpt}{hint}"
+
+
+def _excerpt(span: Span, caret: str) -> str:
     """The line around a place, and a caret under it."""
     text, start = span.source.text, span.offset - span.column + 1
     before = text[max(start, span.offset - _CONTEXT) : span.offset]
     after = text[span.offset : span.offset + _CONTEXT + 1].partition("\n")[0].rstrip("\r")
-    before = "..." * (span.offset - start > _CONTEXT) + _visible(before)
-    after = _visible(after[:_CONTEXT]) + "..." * (len(after) > _CONTEXT)
+    before = "..." * (span.offset - start > _CONTEXT) + visible(before)
+    after = visible(after[:_CONTEXT]) + "..." * (len(after) > _CONTEXT)
     margin = f"{span.line:>4} | "
-    return f"{margin}{before}{after}\n{'| ':>{len(margin)}}{' ' * _width(before)}^\n"
+    return f"{margin}{before}{after}\n{'| ':>{len(margin)}}{' ' * _width(before)}{caret}\n"
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
+    """On one line, and without the characters that would control a terminal."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 

@@ -8,10 +8,10 @@ from functools import partial
 from itertools import chain
 from typing import NoReturn
 
-from plp.cli.loading import Loader
 from plp.commands import Command, Job, Lines
+from plp.commands.loading import Loader
 from plp.commands.query import Query
-from plp.console import Console, Status
+from plp.console import Console, Status, diverted
 
 
 def main() -> NoReturn:
@@ -53,17 +53,19 @@ def _read_command(words: list[str]) -> tuple[str, Command]:
 def _run(name: str, command: Command) -> Status:
     console = Console()
     console.warn(command.ignored)
-    loader = Loader(command, console)
+    if not command.python:  # On our small matrices, more threads only spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if name == "repl":
         from plp.repl import run_repl
 
-        return run_repl(command, console, partial(loader.load, command.files))
+        return run_repl(command, console)
     gc.disable()  # One question makes millions of objects and next to no cycles.
+    loader = Loader(command, console)
     apart = len(command.files) > 1 and not command.combine
     groups = [[path] for path in command.files] if apart else [list(command.files)]
     runs = [_lines(command, console, loader, files, apart) for files in groups]
     if command.output and not command.writes_output:
-        return console.print(chain(*runs), command.output)
+        return console.print(diverted(chain(*runs), command.output))
     worst = Status.DONE
     for lines in runs:
         worst = max(worst, console.print(lines))

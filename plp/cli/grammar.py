@@ -67,8 +67,8 @@ def _split_name(words: list[str]) -> tuple[str, list[str]]:
     first = ALIASES.get(words[0], words[0])
     if first in SUMMARIES:
         return first, words[1:]
-    if first in ("-h", "--help", "--version"):
-        _top_flags().parse_args([first])
+    if first.partition("=")[0] in ("-h", "--help", "--version", "--completion"):
+        _print_completion(_top_flags().parse_args(words).completion)  # The others exit at once.
     if first.isalpha() and not os.path.exists(first):
         if first == "help":
             return _split_name([*words[1:2], "--help"])
@@ -87,7 +87,17 @@ def _top_flags() -> Flags:
         epilog=_EPILOG,
     )
     flags.add("--version", action="version", version=f"plp {__version__}")
+    shells = ["bash", "zsh", "fish", "tcsh"]
+    flags.add("--completion", choices=shells, help="print a script that makes Tab complete plp")
     return flags
+
+
+def _print_completion(shell: str) -> NoReturn:
+    from plp.cli.completion import completion_script
+
+    commands = {name: flags_of(name, command_named(name)) for name in SUMMARIES}
+    Console().show(completion_script(shell, _top_flags(), commands))
+    sys.exit(Status.DONE)
 
 
 def _misuse(name: str, command: Command) -> str:

@@ -55,6 +55,8 @@ class Command:
     timeout: float | None = None
     memory: float | None = None
     stats = False
+    jobs = 1
+    cluster: str | None = None
     ignored: Sequence[Note] = []
 
     def add_flags(self, flags: Flags) -> None:

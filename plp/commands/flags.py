@@ -52,6 +52,11 @@ class Flags(argparse.ArgumentParser):
     def seed(self) -> None:
         self.add("-s", "--seed", type=_seed, metavar="N", help="make the random draws repeatable")
 
+    def workers(self) -> None:
+        add = self.add_mutually_exclusive_group().add_argument
+        add("-j", "--jobs", type=_count, metavar="N", help="share the work among N processes")
+        add("--cluster", metavar="ADDRESS", help="share the work out on this Dask cluster")
+
     def switch(self, *names: str, help: str) -> None:
         self.add(*names, action="store_true", help=help)
 
@@ -93,14 +98,35 @@ class Flags(argparse.ArgumentParser):
         switch("--normalize", help="rescale disjunctions that add up to nearly 1")
 
     def running(self) -> None:
+        help = "write the result to FILE, whole or not at all"
+        self.add("-o", "--output", metavar="FILE", help=help)
+        self.limits()
+
+    def limits(self) -> None:
         add = self.add_argument_group("running").add_argument
-        add("-o", "--output", metavar="FILE", help="write the result to FILE, whole or not at all")
         add("--engine", choices=ENGINES, help="force a way of compiling")
         add("-t", "--timeout", type=_positive, metavar="SECONDS", help="stop after this long")
         add("--memory", type=_positive, metavar="MB", help="stop before using more than this")
         stats = "print each stage's time and size to stderr"
         add("-v", "--stats", action="store_true", help=stats)
         add("--verbose", dest="stats", action="store_true", help=argparse.SUPPRESS)
+
+    def knows(self, flag: str) -> bool:
+        return flag in self._option_string_actions
+
+    def takes_value(self, flag: str) -> bool:
+        return self.knows(flag) and self._option_string_actions[flag].nargs != 0
+
+    def takes_file(self, flag: str) -> bool:
+        return self.knows(flag) and "FILE" in str(self._option_string_actions[flag].metavar)
+
+    def choices_of(self, flag: str) -> list[str]:
+        return list((self.knows(flag) and self._option_string_actions[flag].choices) or [])
+
+    def listed(self) -> dict[str, str]:
+        """The flags that the help shows, with what it says of them."""
+        helps = {flag: action.help or "" for flag, action in self._option_string_actions.items()}
+        return {flag: help for flag, help in helps.items() if help != argparse.SUPPRESS}
 
     def fill(self, command: Command, words: Sequence[str]) -> None:
         self.parse_intermixed_args(words, command)

@@ -23,9 +23,17 @@ class Query(Command):
         flags.goals()
         flags.any()
         flags.formats("csv", "prolog")
+        flags.workers()
 
     def run(self, job: Job) -> Lines:
-        answers = job.model.query(*self.goal, given=self.given, any=self.any, **job.options)
+        answers = job.model.query(
+            *self.goal,
+            given=self.given,
+            any=self.any,
+            jobs=self.jobs,
+            cluster=self.cluster,
+            **job.options,
+        )
         if not answers and answers.goals:
             job.console.say("no answers\n")
         elif not answers:

@@ -4,20 +4,22 @@ An edited clause keeps its place and its source line, so that the lineage keeps 
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from plp.errors import PlpError, ProgramError
 from plp.goals import Goal, asked
 from plp.grounding.clauses.code import INHIBITED, INHIBITORS, USER, functor_in, key_of, space_of
 from plp.grounding.clauses.database import Block, Database, Predicate
 from plp.grounding.clauses.listing import statement_at
-from plp.grounding.clauses.modules import indicator_of
-from plp.grounding.clauses.shapes import as_goal, shaped
+from plp.grounding.clauses.modules import defined_by
+from plp.grounding.clauses.shapes import Indicator, shaped
 from plp.grounding.clauses.statements import Statement, Writer, negated_head
 from plp.grounding.program import Program
 from plp.grounding.storage.cells import Cells
 from plp.limits import Budget
 from plp.terms import Term, Value, Var, as_probability, compound, indicator, is_instance, joined
+
+_Edits: TypeAlias = "Mapping[int, Value | None]"
 
 _STEPS_PER_ROW = 50
 
@@ -37,18 +39,20 @@ def matching_clauses(program: Program, pattern: Goal, budget: Budget) -> list[Va
 
 def without(program: Program, pattern: Goal, budget: Budget) -> Program:
     heads = _required(program, pattern, budget)
-    return _edited(program, {head.position: None for head in heads}, budget)
+    return _edited(program, heads, {head.position: None for head in heads}, budget)
 
 
 def with_weights(program: Program, weights: Mapping[Any, float], budget: Budget) -> Program:
     if not hasattr(weights, "items"):
         raise PlpError(f"the weights map facts to probabilities, but are {weights!r:.40}")
-    labels: dict[int, tuple[Value, dict[int, float]]] = {}
+    heads: list[Head] = []
+    labels: dict[int, dict[int, float]] = {}
     for pattern, weight in weights.items():
-        for position, statement, number in _required(program, pattern, budget):
-            labels.setdefault(position, (statement, {}))[1][number] = as_probability(weight)
-    edits = {position: _relabelled(*change) for position, change in labels.items()}
-    return _edited(program, edits, budget)
+        for head in _required(program, pattern, budget):
+            heads.append(head)
+            labels.setdefault(head.position, {})[head.number] = as_probability(weight)
+    edits = {at: _relabelled(statement, labels[at]) for at, statement, _ in heads}
+    return _edited(program, heads, edits, budget)
 
 
 def _required(program: Program, pattern: Goal, budget: Budget) -> list[Head]:
@@ -67,8 +71,9 @@ def _required(program: Program, pattern: Goal, budget: Budget) -> list[Head]:
 def _matching(program: Program, pattern: Value, budget: Budget) -> Iterator[Head]:
     """A pattern leaves open what it does not say: the labels, the body or the other heads."""
     if shaped(pattern, "/", 2):
-        wanted = indicator_of(pattern)
-        yield from heads_of(program.database, lambda named: named == wanted, budget)
+        yield from heads_of(
+            program.database, lambda named: is_instance(Term("/", *named), pattern), budget
+        )
         return
     parts, has_body = Statement(pattern), shaped(pattern, ":-", 2) is not None
     first = indicator(negated_head(parts.heads[0]) or parts.heads[0])
@@ -81,15 +86,21 @@ def _matching(program: Program, pattern: Value, budget: Budget) -> Iterator[Head
 
 
 def heads_of(
-    database: Database, wanted: Callable[[tuple[str, int]], bool], budget: Budget
+    database: Database, wanted: Callable[[Indicator], bool], budget: Budget
 ) -> Iterator[Head]:
-    store = database.store
-    for predicate in database.predicates():
-        named = store.name(functor_in(predicate.key)), predicate.arity
-        if space_of(predicate.key) in (USER, INHIBITORS) and wanted(named):
-            for block, row in _rows(predicate, budget):
-                statement = statement_at(store, predicate, block, row)
-                yield Head(block.position(row), statement, block.head_number(row))
+    for predicate in _predicates(database, wanted):
+        for block, row in _rows(predicate, budget):
+            statement = statement_at(database.store, predicate, block, row)
+            yield Head(block.position(row), statement, block.head_number(row))
+
+
+def _predicates(database: Database, wanted: Callable[[Indicator], bool]) -> list[Predicate]:
+    return [
+        predicate
+        for predicate in database.predicates()
+        if space_of(predicate.key) in (USER, INHIBITORS)
+        and wanted((database.store.name(functor_in(predicate.key)), predicate.arity))
+    ]
 
 
 def _rows(predicate: Predicate, budget: Budget) -> Iterator[tuple[Block, int]]:
@@ -99,23 +110,26 @@ def _rows(predicate: Predicate, budget: Budget) -> Iterator[tuple[Block, int]]:
             yield block, row
 
 
+def _as_term(statement: Value) -> Term:
+    return statement if isinstance(statement, Term) else Term(str(statement))
+
+
 def _relabelled(statement: Value, weights: dict[int, float]) -> Value:
-    parts, term = Statement(statement), as_goal(statement)
-    assert term is not None
+    parts = Statement(statement)
     labels = [weights.get(number, label) for number, label in enumerate(parts.labels or [1.0])]
     heads = joined(";", [Term("::", *pair) for pair in zip(labels, parts.heads, strict=True)])
-    whole = as_goal(heads if parts.body == "true" else Term(":-", heads, parts.body))
-    assert whole is not None
-    return compound(whole.name, whole.args, term.offset)
+    whole = _as_term(heads if parts.body == "true" else Term(":-", heads, parts.body))
+    return compound(whole.name, whole.args, _as_term(statement).offset)
 
 
-def _edited(program: Program, edits: Mapping[int, Value | None], budget: Budget) -> Program:
-    """The program with another statement, or none, at some positions."""
+def _edited(program: Program, heads: list[Head], edits: _Edits, budget: Budget) -> Program:
+    """The program with another statement, or none, at the position of each head."""
     parent = program.database
     database = Database(parent.settings, parent.store.extension(), parent)
+    names = {name for head in heads for name in defined_by(_as_term(head.statement))}
     touched = [
         predicate
-        for predicate in parent.predicates()
+        for predicate in _predicates(parent, names.__contains__)
         if any(block.position(row) in edits for block, row in _rows(predicate, budget))
     ]
     # The new statements are written to empty predicates, and then take the places of the old.
@@ -134,9 +148,7 @@ def _edited(program: Program, edits: Mapping[int, Value | None], budget: Budget)
     return Program(database, program.warnings)
 
 
-def _merge(
-    old: Predicate, edits: Mapping[int, Value | None], database: Database, budget: Budget
-) -> None:
+def _merge(old: Predicate, edits: _Edits, database: Database, budget: Budget) -> None:
     written = {
         (block.position(row), block.head_number(row)): (block, row)
         for block, row in _rows(database.writable(old.key), budget)

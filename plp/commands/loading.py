@@ -17,14 +17,15 @@ from plp.watch import Watch
 
 class Loader:
     def __init__(self, command: Command, console: Console) -> None:
+        self.facts = command.facts
         self._command = command
         self._console = console
 
     def load(self, files: Sequence[str], options: Options) -> Model:
         command, watch = self._command, options["watch"]
         model = Model(self._settings, os.curdir)
-        if command.facts:
-            model = _with_tables(model, command.facts, command.probability, watch)
+        if self.facts:
+            model = with_tables(model, self.facts, command.probability, watch)
         for path in files:
             if path == "-":
                 with open(0, "rb", closefd=False) as stdin:
@@ -42,15 +43,19 @@ class Loader:
         return Settings(command.arg, command.normalize, None, predicates, command.python)
 
 
-def _with_tables(
-    model: Model, files: Sequence[str], probability: str | None, watch: Watch
-) -> Model:
+def table_path(given: str) -> str:
+    """The file of `[NAME=]FILE`."""
+    return given if os.path.exists(given) else given.rpartition("=")[2]
+
+
+def with_tables(model: Model, files: Sequence[str], probability: str | None, watch: Watch) -> Model:
     from plp.sources.tables import read_table, table_names
 
     columns: list[str] = []
     found = probability is None
     for given in files:
-        chosen, _, path = ("", "", given) if os.path.exists(given) else given.rpartition("=")
+        path = table_path(given)
+        chosen = given.removesuffix(path).removesuffix("=")
         for name in [chosen] if chosen else table_names(path):
             table = read_table(path, name)
             column = None if probability is None else table.position(probability)
