@@ -15,6 +15,8 @@ from plp.terms import Term, Value, indicator, is_ground, is_instance
 
 T = TypeVar("T")
 
+_HALVINGS = 60
+
 
 class Atoms:
     """The keys of a result, which many samples may share, and the goals that they answer."""
@@ -108,7 +110,8 @@ class Estimates(_ByAtom[Estimate]):
         from statistics import NormalDist
 
         score = -NormalDist().inv_cdf((1 - confidence) / 2)
-        super().__init__(atoms, [_wilson(k, count, score) for k in hits], _wilson(0, count, score))
+        by_hits = {each: _estimate(each, count, score) for each in {0, *hits}}
+        super().__init__(atoms, [by_hits[each] for each in hits], by_hits[0])
         self.count = count
         self.confidence = confidence
         self.stopped = stopped
@@ -141,12 +144,20 @@ def _float_above(high: Scaled) -> float:
     return float(high) or (0.0 if high.is_zero() else math.ulp(0.0))
 
 
-def _wilson(hits: int, count: int, score: float) -> Estimate:
-    """Wilson's interval with continuity correction (Newcombe, 1998)."""
+def _estimate(hits: int, count: int, score: float) -> Estimate:
+    """Bounds on the binomial's tails (Zubkov and Serov, 2013) make the coverage a guarantee."""
 
-    def end(near: float, sign: int) -> float:
-        spread = score * math.sqrt(near * (count - near) / count + score**2 / 4)
-        return (near + score**2 / 2 + sign * spread) / (count + score**2)
+    def end(near: int, outside: float) -> float:
+        if not 0 < near < count:
+            return outside
+        inside = seen = near / count
+        for _ in range(_HALVINGS):
+            p = (inside + outside) / 2
+            if p == outside:
+                break
+            gap = seen - p
+            surprise = near * math.log1p(gap / p) + (count - near) * math.log1p(-gap / (1 - p))
+            inside, outside = (p, outside) if 2 * surprise < score**2 else (inside, p)
+        return outside
 
-    low = end(hits - 0.5, -1) if hits else 0.0
-    return Estimate(hits / count, low, end(hits + 0.5, 1) if hits < count else 1.0)
+    return Estimate(hits / count, end(hits - 1, 0.0), end(hits + 1, 1.0))

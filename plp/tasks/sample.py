@@ -1,7 +1,6 @@
 """`Model.sample` and `Model.estimate`.
 
-Samples are drawn in blocks, each with a seed of its own, so that they are the same whoever draws
-them. Counted steps, never the clock, choose between the lineage and running forward.
+Counted steps, never the clock, choose between the lineage and running forward.
 """
 
 import os
@@ -20,7 +19,9 @@ from plp.limits import Budget
 from plp.options import Options, budget_of, engine_of
 from plp.results.samples import Estimates, Sample
 from plp.tasks.bounds import why_stopped
-from plp.tasks.samplers import Forward, OnLineage, Order, Tally
+from plp.tasks.sampling.common import Order
+from plp.tasks.sampling.forward import Forward
+from plp.tasks.sampling.lineage import OnLineage
 from plp.workers import Workers
 
 __all__ = ["ESTIMATE_COUNT", "Order", "estimate", "sample"]
@@ -55,23 +56,21 @@ def estimate(
 ) -> Estimates:
     if not (isinstance(confidence, float) and 0 < confidence < 1):
         raise PlpError(f"the confidence is between 0 and 1, not {confidence!r:.40}")
-    budget, tally, stopped = budget_of(options), Tally(), ""
+    budget, stopped = budget_of(options), ""
     with Workers(budget, order.jobs, order.cluster) as workers:
         sampler = _sampler(program, goals, given, _checked(order), budget, engine_of(options))
         try:
-            for tally in sampler.tallies(workers):  # noqa: B007
-                pass
+            sampler.count(workers)
         except (LimitError, KeyboardInterrupt) as cause:
-            if not tally.count:
+            if not sampler.tally().size:
                 raise
             stopped = why_stopped(cause)
-    atoms, hits = sampler.listed(tally)
-    return Estimates(atoms, hits, tally.count, confidence, stopped)
+    return Estimates(*sampler.tally(), confidence, stopped)
 
 
 def _checked(order: Order) -> Order:
-    if type(order.count) is not int or order.count < 1:
-        raise PlpError(f"the count is a positive whole number, not {order.count!r:.40}")
+    if type(order.size) is not int or order.size < 1:
+        raise PlpError(f"the count is a positive whole number, not {order.size!r:.40}")
     if order.seed is None:
         return order._replace(seed=int.from_bytes(os.urandom(16)))
     if type(order.seed) is not int:
@@ -91,7 +90,7 @@ def _sampler(
         budget.watch.begin("sampling")
         while (grounding := within(ration, budget, ground)) is None:
             steps = within(ration, budget, forward.steps_a_sample)
-            if steps is not None and min(steps * order.count, _MOST_GROUNDING) < 4 * ration:
+            if steps is not None and min(steps * order.size, _MOST_GROUNDING) < 4 * ration:
                 return forward
             ration *= 4
     except LimitError:
@@ -103,6 +102,6 @@ def _sampler(
         return forward
     question = Question(grounding.lineage, grounding.answers, grounding.evidence, budget, engine)
     try:
-        return OnLineage(drawer_for(question, order.count), grounding, program.operators, order)
+        return OnLineage(drawer_for(question, order.size), grounding, program.operators, order)
     except Impossible as conflict:
         raise contradiction(conflict, grounding, observed) from None

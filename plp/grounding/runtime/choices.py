@@ -168,6 +168,11 @@ class Chooser:
                 f"{shown(label)} is a distribution, which has no exact probabilities",
                 hint="use it as the only label of its clause, and ask with plp sample --estimate",
             )
+        if isinstance(label, Term) and label.name == "nn":
+            raise ProgramError(
+                f"the probability {shown(label)} comes from a network",
+                hint="ask through plp.torch.NeuralModel",
+            )
         is_name = tag_of(term) == ATOM and (str(label), 0) not in FUNCTIONS
         if is_name or (isinstance(label, Term) and label.name == "t"):
             raise ProgramError(

@@ -9,6 +9,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
+from plp.arrays import Ints
 from plp.errors import LimitError, ProgramError
 from plp.grounding.clauses.code import NOWHERE, USER, key_of
 from plp.grounding.clauses.database import Database
@@ -70,36 +71,39 @@ class World:
     ) -> Run | None:
         """None if the evidence fails. `repeating` spares later runs the false starts of this."""
 
-        def new_machine(found: set[int]) -> Machine:
+        def new_machine(_: set[int]) -> Machine:
             machine = self.machine(repeating)
             self.budget.watch.subject = lambda: busiest_predicate(machine)
             return machine
 
-        def ground(machine: Machine) -> tuple[Machine, Grounding]:
+        def ground(machine: Machine) -> tuple[Machine, Grounding] | None:
+            """The queries need only make sense where the evidence holds."""
+            observed = Grounding(machine, [], given, merge)
+            if not all(self._truths(machine, observed.evidence)):
+                return None
             return machine, Grounding(machine, goals, given, merge)
 
-        machine, grounding = run_until_settled(new_machine, ground)
+        found = run_until_settled(new_machine, ground)
         self.budget.watch.subject = str
-        literals = grounding.answers.to_list() + grounding.evidence.to_list()
-        truths = [machine.proof.is_certain(literal) for literal in literals]
-        count = grounding.answers.size
-        if any(
-            not true and literal != FALSE for true, literal in zip(truths, literals, strict=True)
-        ):
-            question = Question(
-                grounding.lineage, grounding.answers, grounding.evidence, self.budget
-            )
-            truths = [word != 0 for word in question.evaluated(self.budget)]
-        if not all(truths[count:]):
+        if found is None:
             return None
-        values: list[Value] = [*truths[:count]]
-        for index in range(count) if self.values else ():
-            if truths[index]:
+        machine, grounding = found
+        values: list[Value] = [*self._truths(machine, grounding.answers)]
+        for index in range(len(values)) if self.values else ():
+            if values[index]:
                 term = machine.database.encoder.encode(grounding.answer_value(index), Slots())
                 values[index] = self.values.get(term, True)
         dice = machine.chooser.dice
         assert isinstance(dice, _Dice)
         return Run(grounding, values, dice.picked)
+
+    def _truths(self, machine: Machine, literals: Ints) -> list[bool]:
+        """Only a loop through a negation or a condition leaves rules to be evaluated."""
+        listed, is_certain = literals.to_list(), machine.proof.is_certain
+        if all(literal == FALSE or is_certain(literal) for literal in listed):
+            return [literal != FALSE for literal in listed]
+        question = Question(machine.proof.lineage, literals, Ints(), self.budget)
+        return [word != 0 for word in question.evaluated(self.budget)]
 
     def machine(self, repeating: set[int]) -> Machine:
         parent = self.program.database
