@@ -9,6 +9,7 @@ from plp.grounding.clauses import code
 from plp.grounding.clauses.bodies import BodyCompiler
 from plp.grounding.clauses.code import FACT, INHIBITORS, USER, WEIGHTED_FACT, Chance, Clause, key_of
 from plp.grounding.clauses.database import Database, Predicate
+from plp.grounding.clauses.expansions import neural_heads
 from plp.grounding.clauses.reserved import RESERVED
 from plp.grounding.clauses.shapes import as_goal, operands, shaped
 from plp.grounding.clauses.weights import is_probability, weights_of
@@ -44,6 +45,9 @@ class Statement:
                     f"the head {shown(alternative)} has no probability",
                     hint="each head of a disjunction needs one, as in 0.3::a; 0.7::b",
                 )
+        for label in self.labels:
+            if isinstance(label, Term) and label.name == "nn":
+                self.labels, self.heads = neural_heads(label, self.heads, self.body)
 
 
 def negated_head(head: Value) -> "Value | None":

@@ -66,7 +66,8 @@ def _exact_remainder(labels: list[Value], numbers: list[float]) -> float:
     for index, number in enumerate(numbers):
         whole = i64(number * _DECIMAL_UNIT + 0.5)
         label: object = labels[index]
-        if type(label) is not float or float(whole) / _DECIMAL_UNIT != number or index > 1000:
+        is_decimal = type(label) is float or type(label) is int
+        if not is_decimal or float(whole) / _DECIMAL_UNIT != number or index > 1000:
             return float(
                 rest_of([exact_label(each, numbers[at]) for at, each in enumerate(labels)])
             )
