@@ -114,10 +114,11 @@ class Console:
     def _show_all(self, lines: Iterable[str]) -> None:
         """Lines wait for each other, but never for a failure."""
         waiting: list[str] = []
+        most = 1 if self.is_terminal else _LINES_AT_A_TIME
         try:
             for line in lines:
                 waiting.append(line)
-                if not line or len(waiting) == _LINES_AT_A_TIME:
+                if not line or len(waiting) == most:
                     text, waiting = "".join(waiting), []
                     self.show(text)
         finally:

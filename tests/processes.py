@@ -9,6 +9,7 @@ ROOT = Path(__file__).parents[1]
 ACADEMIC = str(ROOT / "programs" / "academic.pl")
 COMMAND = [sys.executable, "-m", "plp"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "utf-8"}
+ENVIRONMENT.pop("NO_COLOR", None)
 
 # Far more work than any test waits for, in little memory.
 ENDLESS = "slow :- between(1, 100000000000, N), N < 0.\n"

@@ -1,11 +1,14 @@
 import json
 import math
+import shlex
 import signal
 import subprocess
 
 import pexpect
 import pytest
 
+from plp.cli.grammar import flags_of, read_command
+from plp.commands.table import SUMMARIES, command_named
 from tests.processes import ACADEMIC, COMMAND, ENDLESS, ENVIRONMENT, output, run
 
 SOME = "grandAdvisor(alice,Z)"
@@ -201,3 +204,71 @@ def test_what_python_code_prints_stays_out_of_the_results(tmp_path):
     script.write_text("import plp\n@plp.predicate\ndef one():\n    print('hi')\n    return 1\n")
     finished = run("-", "--python", script, "-g", "one(_)")
     assert (finished.stdout, finished.stderr) == ("one(1):\t1\n", "hi\n")
+
+
+@pytest.mark.parametrize("name", SUMMARIES)
+def test_each_command_has_examples_that_are_right_usage(name):
+    command = command_named(name)
+    assert command.examples and command.examples[0] in flags_of(name, command).format_help()
+    for example in command.examples:
+        own = next(part for part in example.split(" | ") if part.startswith(f"plp {name} "))
+        assert read_command(shlex.split(own.partition(" > ")[0])[1:])[0] == name
+
+
+def test_the_habits_of_problog(write, tmp_path):
+    program, result = write("p.pl", "0.3::a(X) :- cmd_args([X]). query(a(_))."), tmp_path / "out"
+    flags = ["-k", "sdd", "-v", "-t", "60", "-a", "x", "--format", "prolog", "--logspace"]
+    finished = run("prob", program, *flags, "-o", result)
+    assert (finished.returncode, finished.stdout) == (0, "")
+    assert result.read_text() == "problog_result(a(x), 0.3).\n"
+    assert "--logspace has no meaning here" in finished.stderr and "grounding" in finished.stderr
+    assert output("shell", stdin="0.5::a. a.") == "a:\t0.5\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [("bn a.pl", "task bn"), ("a.pl -L lib", "-L"), ("mpe a.pl --minpe", "--minpe")],
+)
+def test_what_has_no_meaning_here_is_named(words, named, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        read_command(words.split())
+    assert f"ProbLog's {named} has no meaning here" in capsys.readouterr().err
+
+
+def test_a_failure_leaves_the_old_output_whole(write):
+    good, result = write("good.pl", "0.5::a. query(a)."), write("result", "old")
+    assert run(good, write("bad.pl", "query(b)."), "-o", result).returncode == 1
+    assert result.read_text() == "old"
+
+
+def test_check_reports_without_inference(write):
+    endless = write("endless.pl", ENDLESS + "query(slow).\nspare :- gone.")
+    finished = run("check", endless)
+    assert (finished.returncode, finished.stdout) == (0, "no errors, 1 warning\n")
+    assert "endless.pl:3:" in finished.stderr
+    finished = run("check", "-", "--json", stdin="a(.\nb(.\n")
+    assert finished.returncode == 1
+    assert [error["line"] for error in json.loads(finished.stdout)["errors"]] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)]
+)
+def test_colour_on_a_terminal(variables, coloured):
+    environment = {**ENVIRONMENT, "TERM": "xterm", **variables}
+    shown = pexpect.run(shlex.join([*COMMAND, "absent.pl"]), env=environment, timeout=60)
+    assert b"no such file" in shown and (b"\x1b" in shown) == coloured
+
+
+def test_bash_completes_commands_flags_and_files(write, tmp_path):
+    script = write("plp.bash", output("--completion", "bash"))
+    write("model.pl", "")
+    lines = ["plp gro", "plp ground --dn", "plp query --format pro", "plp query mod", "plp mod"]
+    tabs = "".join(
+        f"COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}; _shtab_plp; echo ${{COMPREPLY[@]}};"
+        for line in lines
+    )
+    offered = subprocess.check_output(
+        ["bash", "-c", f". {script}; {tabs}"], cwd=tmp_path, text=True
+    )
+    assert offered.splitlines() == ["ground", "--dnf", "prolog", "model.pl", "model.pl"]

@@ -9,6 +9,7 @@ from plp.commands.flags import Flags
 
 def completion_script(shell: str, top: Flags, commands: dict[str, Flags]) -> str:
     whole = argparse.ArgumentParser("plp", parents=[top], add_help=False)
+    vars(whole.add_argument("file", nargs="?"))["complete"] = shtab.FILE
     names = whole.add_subparsers(dest="command")
     for name, flags in commands.items():
         for action in flags._actions:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from plp.commands import Command
-from plp.commands.problog import IGNORED_FLAGS, REFUSED_FLAGS
+from plp.commands.problog import IGNORED_FLAGS, MISSING_FORMATS, REFUSED_FLAGS
 from plp.errors import Note, PlpError
 from plp.options import ENGINES
 
@@ -46,7 +46,8 @@ class Flags(argparse.ArgumentParser):
         self.switch("--any", help="merge the answers of each goal")
 
     def formats(self, *others: str) -> None:
-        self.add("--format", choices=["text", "json", *others], help="the form of the result")
+        choices = ["text", "json", *others]
+        self.add("--format", type=_format, choices=choices, help="the form of the result")
         self.add("--json", dest="format", action="store_const", const="json", help="--format json")
 
     def seed(self) -> None:
@@ -144,6 +145,12 @@ class _Ignored(argparse.Action):
 class _Refused(argparse.Action):
     def __call__(self, parser: Any, command: Any, values: Any, flag: str | None = None) -> None:
         raise UsageError(f"ProbLog's {flag} has no meaning here: {self.const}")
+
+
+def _format(text: str) -> str:
+    if text in MISSING_FORMATS:
+        raise UsageError(f"ProbLog's --format {text} has no meaning here: {MISSING_FORMATS[text]}")
+    return "prolog" if text == "pl" else text
 
 
 def _positive(text: str) -> float:

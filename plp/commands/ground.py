@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
 from plp.model import DEFAULT_PROOFS
+from plp.render import counted, probability_fields
 from plp.results.dnf import Dnf
 from plp.syntax.operators import Operators
 from plp.syntax.writer import write
 from plp.terms import Term, joined
+
+_RESHAPING = "--keep-all --keep-duplicates --any-order --hide-builtins --compact --noninterpretable"
 
 
 class Ground(Command):
@@ -23,6 +26,9 @@ class Ground(Command):
         flags.switch("--dnf", help="print each answer's proofs, best first")
         flags.any()
         flags.count("--limit", help=f"proofs for each answer ({DEFAULT_PROOFS})")
+        flags.formats("prolog")
+        flags.ignored(_RESHAPING, "the ground program has one form")
+        flags.refused("--break-cycles --transform-nnf", "`plp compile --to cnf` has no cycles")
 
     def misuse(self) -> str:
         if not self.dnf and (self.any or self.limit):
@@ -35,11 +41,21 @@ class Ground(Command):
         if self.dnf:
             limit = self.limit or DEFAULT_PROOFS
             dnfs = job.model.dnf(*self.goal, any=self.any, limit=limit, **job.options)
+            if self.format == "json":
+                return job.json({"answers": [_dnf_fields(dnf, job.model.operators) for dnf in dnfs]})
             return _dnf_lines(dnfs, job.model.operators)
         program = job.model.ground(*self.goal, given=self.given, **job.options)
         if not program:
             job.hint_at_queries()
-        return [program]
+        return job.json({"program": program}) if self.format == "json" else [program]
+
+
+def _dnf_fields(dnf: Dnf, operators: Operators) -> dict[str, object]:
+    proofs = [
+        {"literals": [write(each, operators) for each in literals], **probability_fields(exact)}
+        for literals, exact in dnf.proofs
+    ]
+    return {"atom": write(dnf.atom, operators), "proofs": proofs, "complete": dnf.complete}
 
 
 def _dnf_lines(dnfs: Iterable[Dnf], operators: Operators) -> Lines:
@@ -49,7 +65,7 @@ def _dnf_lines(dnfs: Iterable[Dnf], operators: Operators) -> Lines:
             rule = Term(":-", atom, joined(",", literals or ["true"]))
             yield f"{write(rule, operators)}.  % {exact.text()}\n"
         if not complete:
-            count = f"{len(proofs)} proof{'s' * (len(proofs) != 1)}"
+            count = counted(len(proofs), "proof")
             yield f"% {write(atom, operators)}: cut after {count}; there may be likelier ones\n"
         elif not proofs:
             yield write(Term(":-", atom, "fail"), operators) + ".\n"

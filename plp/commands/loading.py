@@ -28,8 +28,7 @@ class Loader:
             model = with_tables(model, self.facts, command.probability, watch)
         for path in files:
             if path == "-":
-                with open(0, "rb", closefd=False) as stdin:
-                    model = model.extend(decode_source("<stdin>", stdin.read()), watch=watch)
+                model = model.extend(read_input(path), watch=watch)
             else:
                 model = model.with_file(path, watch=watch)
         self._console.warn(model.warnings)
@@ -41,6 +40,14 @@ class Loader:
         defined = [item for path in command.python for item in _run_python(read_source(path))]
         predicates = [item for item in defined if isinstance(item, PythonPredicate)]
         return Settings(command.arg, command.normalize, None, predicates, command.python)
+
+
+def read_input(path: str) -> Source:
+    """A file, or standard input for `-`."""
+    if path != "-":
+        return read_source(path)
+    with open(0, "rb", closefd=False) as stdin:
+        return decode_source("<stdin>", stdin.read())
 
 
 def table_path(given: str) -> str:

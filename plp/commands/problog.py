@@ -10,6 +10,13 @@ MISSING_TASKS = {
     "web": "plp has no web server; try it in a notebook",
 }
 
+MISSING_FORMATS = {
+    "cnf": "use `plp compile --to cnf`",
+    "dot": "use `plp draw`",
+    "svg": "use `plp draw`",
+    "internal": "`plp ground` prints the lineage as a program",
+}
+
 IGNORED_FLAGS = {
     "-k --knowledge VALUE": "plp's own compiler gives the exact answer",
     "--logspace --nologspace": "nothing underflows",

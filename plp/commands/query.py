@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING
 
 from plp import render
 from plp.commands import Command, Job, Lines
+from plp.errors import LimitError
+from plp.model import Model
+from plp.options import Options
+from plp.results.answers import Answers
 
 if TYPE_CHECKING:
     from plp.commands.flags import Flags
@@ -19,21 +23,26 @@ class Query(Command):
     )
     prompt_example = ":query grandAdvisor(alice, Z) --json"
 
+    bounds = False
+
     def add_flags(self, flags: Flags) -> None:
         flags.goals()
         flags.any()
+        flags.switch("--bounds", help="print bounds, which tighten until they meet or --timeout")
         flags.formats("csv", "prolog")
         flags.workers()
 
+    def misuse(self) -> str:
+        if self.bounds and (self.format in ("csv", "prolog") or self.jobs > 1 or self.cluster):
+            return "--bounds prints text or JSON, and runs in one process"
+        return ""
+
     def run(self, job: Job) -> Lines:
-        answers = job.model.query(
-            *self.goal,
-            given=self.given,
-            any=self.any,
-            jobs=self.jobs,
-            cluster=self.cluster,
-            **job.options,
-        )
+        if self.bounds:
+            from plp.commands.bounds import bound_lines
+
+            return bound_lines(self, job)
+        answers = self._answers(job.model, job.options)
         if not answers and answers.goals:
             job.console.say("no answers\n")
         elif not answers:
@@ -45,3 +54,20 @@ class Query(Command):
         if self.format == "prolog":
             return render.answers_prolog(answers, job.model.operators)
         return job.answer_lines(answers)
+
+    def _answers(self, model: Model, options: Options) -> Answers:
+        try:
+            return model.query(
+                *self.goal,
+                given=self.given,
+                any=self.any,
+                jobs=self.jobs,
+                cluster=self.cluster,
+                **options,
+            )
+        except LimitError as error:
+            is_grounded = options["watch"].stage.name != "grounding"
+            offer = "bounds with --bounds --timeout 10, or " * is_grounded
+            offer = f"ask for {offer}an estimate with `plp sample --estimate`"
+            error.hint = f"{error.hint}; or {offer}" if error.hint else offer
+            raise

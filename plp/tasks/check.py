@@ -90,6 +90,8 @@ def _calls_in_questions(database: Database, budget: Budget) -> Iterator[_Call]:
         if isinstance(head, Term):
             for goal in subgoals(head.args[0]):
                 yield _Call(indicator(head), indicator(goal), position)
+                if goal.name.startswith(("clause", "assert", "retract")):
+                    break  # What these are given is a clause, and is not called.
 
 
 def _reached(calls: list[_Call]) -> set[Indicator]:
