@@ -137,6 +137,8 @@ def is_missing(cell: object) -> bool:
 
 def truth(cell: object) -> bool | None:
     """A Python value as true, false, or None if it is missing."""
+    if cell is True or cell is False:
+        return cell
     if not hasattr(cell, "__len__"):
         if is_missing(cell):
             return None

@@ -9,6 +9,7 @@ much together as the whole. Nothing here depends on the number of workers.
 from collections import Counter
 from collections.abc import Iterator
 from heapq import heapreplace
+from itertools import pairwise
 from typing import NamedTuple
 
 from plp.compiler.compiler import Compiler
@@ -128,8 +129,8 @@ class Cutter:
 
     def _cases(self, whole: _Plan, most: int) -> list[Piece]:
         """Split the costliest case for as long as that wastes little."""
-        plans, started = [whole], self._budget.spent
-        while len(plans) < most and self._budget.spent - started < _PLANNING_SHARE * whole.cost:
+        plans, last_step = [whole], int(self._budget.spent) + _PLANNING_SHARE * whole.cost
+        while len(plans) < most and int(self._budget.spent) < last_step:
             costliest = plans[0]
             spare = _WASTE_OF_ALL_SPLITS * whole.cost - sum(plan.cost for plan in plans[1:])
             cases = self._split(costliest, min(spare, _WASTE_OF_A_SPLIT * costliest.cost))
@@ -197,5 +198,5 @@ def _in_runs(groups: list[list[int]], most: int) -> list[list[int]]:
     ends = [len(groups) * run // count for run in range(count + 1)]
     return [
         [each for group in groups[a:b] for each in group]
-        for a, b in zip(ends, ends[1:], strict=False)
+        for a, b in pairwise(ends)
     ]

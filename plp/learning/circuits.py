@@ -35,8 +35,8 @@ _SAMPLE = 3
 # How many examples' worth of work the one circuit may take, and of products it may have. Vector
 # instructions and compiling only once pay for about so much.
 _MOST_WORK, _MOST_PRODUCTS = 48, 16
-_FREE_STEPS = 1 << 19
-_STEPS_OF_A_BLOCK = 1 << 21
+_STEPS_TO_START = 4000  # What compiling anything costs, beyond the steps that it counts.
+_STEPS_OF_A_BLOCK = 1 << 20
 _MOST_BLOCKS = 32
 _PRODUCTS_OF_A_BATCH = 1 << 26
 _NUMBERS_OF_A_BATCH = 1 << 21
@@ -78,9 +78,9 @@ def compile_cases(
     before = budget.spent
     for case in cases[:: -(-len(cases) // _SAMPLE)]:
         compiler.conjunction(problem.literals(case))
-    steps = (budget.spent - before) // _SAMPLE + 1
+    steps = (budget.spent - before) // _SAMPLE + _STEPS_TO_START
     products = compiler.builder.circuit.term_count() // _SAMPLE + 1
-    most_steps = _FREE_STEPS + steps * min(len(cases), _MOST_WORK)
+    most_steps = steps * min(len(cases), _MOST_WORK)
     together = _together(problem, cases, most_steps, steps + _MOST_PRODUCTS * products, budget)
     if together is not None:
         return together
@@ -100,7 +100,7 @@ def compile_cases(
 def _separately(problem: Problem, cases: Sequence[Case], budget: Budget) -> Batch:
     compiler, tape = problem.compiler(budget), Tape()
     roots = [int(compiler.conjunction(problem.literals(case))) for case in cases]
-    parameters = tape.inputs(problem.parameter_count)
+    parameters = tape.constants(np.zeros(problem.parameter_count))
     image = _include(tape, compiler.finish(), problem, parameters, slots_of([]))
     counts = tape.constants([case.copies for case in cases])
     return Batch(_counting(tape, image[roots], counts, parameters, budget), np.empty((1, 0)))
@@ -120,17 +120,17 @@ def _together(
     if compiler.builder.circuit.term_count() > most_products:
         return None
     tape = Tape()
-    parameters, count = tape.inputs(problem.parameter_count), tape.inputs(1)
-    observations = tape.inputs(2 * len(problem.atoms))
+    parameters = tape.constants(np.zeros(problem.parameter_count))
+    copies, observations = tape.inputs(1), tape.inputs(2 * len(problem.atoms))
     image = _include(tape, compiler.finish(), problem, parameters, observations)
-    schedule = _counting(tape, image[[root]], count, parameters, budget)
+    schedule = _counting(tape, image[[root]], copies, parameters, budget)
 
     budget.reserve(4 * len(cases) * len(observations))
     rows = np.ones((len(cases), 1 + len(observations)), np.int32)
     for row, case in zip(rows, cases, strict=True):
         row[0], row[1 + (case.observations ^ 1)] = case.copies, 0
         budget.spend(len(row))
-    fitting = _NUMBERS_OF_A_BATCH // len(schedule.input_is_log)
+    fitting = _NUMBERS_OF_A_BATCH // (len(observations) + len(parameters))
     size = max(16, min(fitting, max(256, _PRODUCTS_OF_A_BATCH // (len(schedule.left) + 1))))
     return [Batch(schedule, rows[start : start + size]) for start in range(0, len(rows), size)]
 

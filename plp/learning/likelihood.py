@@ -1,13 +1,14 @@
 """The probability of each example, and how often each parameter is expected to have been used."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from plp.batch.cpu import evaluate
 from plp.batch.schedule import Schedule
-from plp.batch.tape import Floats
+from plp.batch.tape import MINUS_ONE, Floats
 from plp.limits import Budget
 from plp.workers import Workers
 
@@ -17,8 +18,9 @@ _PRODUCTS_WORTH_SENDING = 1 << 24
 
 
 class Batch(NamedTuple):
-    """A schedule's inputs are the parameters, then one of the `rows`. Its outputs are the log-
-    probabilities of that row's examples, then the counts of the parameters over all of them.
+    """The parameters are the first constants of a tape, and its inputs are one of the `rows`.
+
+    Its outputs are the log-probability of each example of the row, then each parameter's count.
     """
 
     schedule: Schedule
@@ -38,14 +40,14 @@ class Likelihood:
 
     def expect(self, weights: Floats) -> tuple[Floats, Floats]:
         """The log-probability of each distinct example, and the counts of the possible ones."""
-        threads = 1 if self._workers.is_parallel else 0
-        logs, counts = zip(*self._workers.map(_run, (weights, threads), self._batches), strict=True)
+        shared = weights, 1 if self._workers.is_parallel else 0  # Threads: 0 is one a core.
+        logs, counts = zip(*self._workers.map(_run, shared, self._batches), strict=True)
         return np.concatenate(logs), np.sum(counts, axis=0)
 
 
 def _run(shared: tuple[Floats, int], batch: Batch, budget: Budget) -> tuple[Floats, Floats]:
-    (weights, threads), rows = shared, batch.rows
-    inputs = np.empty((len(rows), len(weights) + rows.shape[1]))
-    inputs[:, : len(weights)], inputs[:, len(weights) :] = weights, rows
-    outputs = evaluate(batch.schedule, inputs, budget, threads)
+    (weights, threads), (schedule, rows) = shared, batch
+    constants = schedule.constants.copy()
+    constants[MINUS_ONE + 1 :][: len(weights)] = weights
+    outputs = evaluate(replace(schedule, constants=constants), rows.astype(float), budget, threads)
     return outputs[:, : -len(weights)].ravel(), outputs[:, -len(weights) :].sum(axis=0)
