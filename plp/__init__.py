@@ -52,6 +52,13 @@ __all__ = [
 ]
 
 
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext plp` gives a notebook the `%%plp` cell magic."""
+    from plp.notebook import register
+
+    register(shell)
+
+
 def __dir__() -> list[str]:
     return __all__
 

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from plp.results.dnf import Dnf
     from plp.results.explanation import Explanation
     from plp.results.fit import Fit
+    from plp.results.samples import Bounds, Estimates, Sample
+    from plp.results.why import Why
     from plp.tasks.check import Findings
     from plp.workers import Cluster
 
@@ -218,6 +220,63 @@ class Model:
         learning = Learning(columns, prior, *steps, leak, normalize, jobs, cluster)
         empty = empty_program(*self._settings)
         return fit(self._program, examples, learning, empty, self._with, options)
+
+    def bounds(
+        self, *goals: Goal, given: Given = None, any: bool = False, **options: Unpack[Options]
+    ) -> Bounds:
+        """Guaranteed bounds on each answer. They tighten until they meet, or a limit or Ctrl-C."""
+        from plp.tasks.bounds import bounds
+
+        return bounds(self._program, goals, given, any, options)
+
+    def estimate(
+        self,
+        *goals: Goal,
+        given: Given = None,
+        any: bool = False,
+        count: int | None = None,
+        seed: int | None = None,
+        confidence: float = 0.95,
+        jobs: int = 1,
+        cluster: Cluster = None,
+        **options: Unpack[Options],
+    ) -> Estimates:
+        """Each answer's frequency in `count` samples, or in those before a limit or Ctrl-C."""
+        from plp.tasks.sample import ESTIMATE_COUNT, Order, estimate
+
+        order = Order(ESTIMATE_COUNT if count is None else count, seed, any, False, jobs, cluster)
+        return estimate(self._program, goals, given, order, confidence, options)
+
+    def explain(
+        self,
+        goal: Goal,
+        given: Given = None,
+        proofs: int = 3,
+        facts: int = 5,
+        **options: Unpack[Options],
+    ) -> Why:
+        """The likeliest proofs and the facts that matter most, or why there is no proof."""
+        from plp.tasks.explain import explain
+
+        return explain(self._program, goal, given, proofs, facts, options)
+
+    def sample(
+        self,
+        *goals: Goal,
+        given: Given = None,
+        any: bool = False,
+        count: int = 1,
+        seed: int | None = None,
+        facts: bool = False,
+        jobs: int = 1,
+        cluster: Cluster = None,
+        **options: Unpack[Options],
+    ) -> Iterator[Sample]:
+        """Independent worlds, given the evidence. With `facts` they keep their choices."""
+        from plp.tasks.sample import Order, sample
+
+        order = Order(count, seed, any, facts, jobs, cluster)
+        return sample(self._program, goals, given, order, options)
 
     def ground(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
         """The relevant ground program, as source that gives the same answers."""

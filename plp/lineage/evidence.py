@@ -21,6 +21,7 @@ from plp.lineage.literals import (
     outcome_literal,
 )
 from plp.lineage.rewrite import Assumptions, Rewriter
+from plp.lineage.variables import levels
 from plp.lineage.wellfounded import UNDECIDED
 
 
@@ -43,6 +44,7 @@ class _Spread:
         self._formula: Final = formula
         self._values: Final = Groups(formula.atom_count(), formula.family)
         self._pending: Final = Ints()
+        self._level: Ints | None = None
 
     def require(self, literal: i64) -> None:
         self._pending.push(literal)
@@ -68,9 +70,13 @@ class _Spread:
                     self.assumed.assume(negate(outcome_literal(outcome)))
         elif formula.family[index] != ALONE:
             values, variable = self._values, formula.family[index]
+            level = self._level = self._level or levels(formula)
             for position in range(values.start(variable), values.end(variable)):
-                if values[position] != index:
-                    self.assumed.assume(negate(atom_literal(values[position])))
+                other = values[position]
+                if level[other] < level[index]:  # The atom may read it, so it must be shown false.
+                    self._pending.push(negate(atom_literal(other)))
+                elif other != index:
+                    self.assumed.assume(negate(atom_literal(other)))
 
     def _require_causes(self, atom: i64, is_false: bool) -> None:
         formula, rules = self._formula, self._formula.rules
