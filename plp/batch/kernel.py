@@ -10,13 +10,15 @@ loops over lanes have no branches, so they become vector instructions.
 from typing import TYPE_CHECKING, TypeAlias
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import exp, fabs, floor, log
 
 from plp.circuit import circuit, scaled
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
+
+    from plp.batch.schedule import Schedule
 
 if cython.compiled:
     Index = cython.typedef(cython.Py_ssize_t)
@@ -27,6 +29,7 @@ if cython.compiled:
     Matrix = cython.typedef(cython.double[:, ::1])
     ReadSlots = cython.typedef(cython.const[cython.int][::1])
     ReadFlags = cython.typedef(cython.const[cython.uchar][::1])
+    ReadFloats = cython.typedef(cython.const[cython.double][:])
     ReadMatrix = cython.typedef(cython.const[cython.double][:, :])
 else:
     Index: TypeAlias = int
@@ -37,6 +40,7 @@ else:
     Matrix: TypeAlias = Floats
     ReadSlots: TypeAlias = Slots
     ReadFlags: TypeAlias = Flags
+    ReadFloats: TypeAlias = Floats
     ReadMatrix: TypeAlias = Floats
 
 WIDE = 16 if cython.compiled else 1  # The lanes, unless there is one.
@@ -81,146 +85,160 @@ def mark_operands(terms: Terms, needed: Flags) -> None:
             needed[terms[term, 1]] = needed[terms[term, 2]] = 1
 
 
-def load(table: Floats, lanes: Index, first: Index, rows: ReadMatrix, is_log: ReadFlags) -> None:
-    """Put the columns in the slots from `first` on. Spare lanes repeat the last row."""
-    column: Index
-    lane: Index
-    with cython.nogil:
-        for column in range(rows.shape[1]):
+@cython.final
+@cython.cclass
+class Table:
+    """One thread's numbers for a schedule, with `lanes` (1 or WIDE) rows in hand at a time."""
+
+    _numbers: Floats
+    _lanes: Index
+    _first_input: Index
+    _first_sum: Index
+    _input_is_log: ReadFlags
+    _layers: ReadSlots
+    _inverts: ReadFlags
+    _terms: ReadSlots
+    _left: ReadSlots
+    _right: ReadSlots
+    _outputs: ReadSlots
+    _output_is_log: ReadFlags
+
+    def __init__(self, schedule: "Schedule", lanes: Index) -> None:
+        # Vectors that straddle cache lines cost double, and NumPy aligns to less than a line.
+        numbers = np.empty(2 * lanes * schedule.slot_count + 8)
+        self._numbers, self._lanes = numbers[(64 - numbers.ctypes.data % 64) // 8 :], lanes
+        self._first_input, self._first_sum = len(schedule.constants), schedule.first_sum
+        self._input_is_log = schedule.input_is_log.view(np.uint8)
+        self._layers, self._inverts = schedule.layers, schedule.inverts.view(np.uint8)
+        self._terms, self._left, self._right = schedule.terms, schedule.left, schedule.right
+        self._outputs = schedule.outputs
+        self._output_is_log = schedule.output_is_log.view(np.uint8)
+        constants: ReadFloats = schedule.constants
+        slot: Index
+        lane: Index
+        for slot in range(self._first_input):
             for lane in range(lanes):
-                mantissa: cython.double = rows[min(lane, rows.shape[0] - 1), column]
-                exponent: cython.double = 0.0
-                if is_log[column] and mantissa == -_INFINITY:
-                    mantissa = 0.0
-                elif is_log[column] and mantissa == mantissa:
-                    mantissa = max(-_LARGEST_LOG, min(_LARGEST_LOG, mantissa))
-                    exponent = floor(mantissa / _LOG_UNIT + 0.5)
-                    mantissa = exp(mantissa - exponent * _LOG_UNIT)
-                while 0.0 < fabs(mantissa) < _LOW:
-                    mantissa, exponent = mantissa * _UNIT, exponent - 1.0
-                while _HIGH < fabs(mantissa) < _INFINITY:
-                    mantissa, exponent = mantissa * _STEP, exponent + 1.0
-                at: Index = 2 * lanes * (first + column) + lane
-                table[at] = mantissa
-                table[at + lanes] = _EXPONENT_OF_ZERO if mantissa == 0.0 else exponent
+                self._load(slot, lane, constants[slot], False)
 
+    def run(self, inputs: ReadMatrix, outputs: Matrix) -> None:
+        """Fill in a row of outputs for each row of inputs."""
+        block: Index
+        column: Index
+        lane: Index
+        with cython.nogil:
+            for block in range((inputs.shape[0] + self._lanes - 1) // self._lanes):
+                first: Index = block * self._lanes
+                rows: Index = min(self._lanes, inputs.shape[0] - first)
+                for column in range(inputs.shape[1]):
+                    for lane in range(self._lanes):  # Spare lanes repeat the last row.
+                        given: cython.double = inputs[first + min(lane, rows - 1), column]
+                        self._load(
+                            self._first_input + column, lane, given, self._input_is_log[column]
+                        )
+                _work_out(self)
+                for column in range(outputs.shape[1]):
+                    for lane in range(rows):
+                        outputs[first + lane, column] = self._read(column, lane)
 
-def read(table: Floats, lanes: Index, slots: ReadSlots, is_log: ReadFlags, rows: Matrix) -> None:
-    column: Index
-    lane: Index
-    with cython.nogil:
-        for column in range(rows.shape[1]):
-            for lane in range(rows.shape[0]):
-                at: Index = 2 * lanes * slots[column] + lane
-                value: cython.double = table[at]
-                exponent: cython.double = table[at + lanes]
-                if is_log[column]:
-                    value = -_INFINITY if value <= 0.0 else log(value) + exponent * _LOG_UNIT
-                else:
-                    while exponent < 0.0 and fabs(value) > 0.0:
-                        value, exponent = value * _STEP, exponent + 1.0
-                    while exponent > 0.0 and fabs(value) < _INFINITY:
-                        value, exponent = value * _UNIT, exponent - 1.0
-                rows[lane, column] = value
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _load(
+        self, slot: Index, lane: Index, value: cython.double, is_log: cython.int
+    ) -> cython.void:
+        exponent: cython.double = 0.0
+        if is_log and value == -_INFINITY:
+            value = 0.0
+        elif is_log and value == value:
+            value = max(-_LARGEST_LOG, min(_LARGEST_LOG, value))
+            exponent = floor(value / _LOG_UNIT + 0.5)
+            value = exp(value - exponent * _LOG_UNIT)
+        while 0.0 < fabs(value) < _LOW:
+            value, exponent = value * _UNIT, exponent - 1.0
+        while _HIGH < fabs(value) < _INFINITY:
+            value, exponent = value * _STEP, exponent + 1.0
+        at: Index = 2 * self._lanes * slot + lane
+        self._numbers[at] = value
+        self._numbers[at + self._lanes] = _EXPONENT_OF_ZERO if value == 0.0 else exponent
 
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _read(self, column: Index, lane: Index) -> cython.double:
+        at: Index = 2 * self._lanes * self._outputs[column] + lane
+        value: cython.double = self._numbers[at]
+        exponent: cython.double = self._numbers[at + self._lanes]
+        if self._output_is_log[column]:
+            return -_INFINITY if value <= 0.0 else log(value) + exponent * _LOG_UNIT
+        while exponent < 0.0 and fabs(value) > 0.0:
+            value, exponent = value * _STEP, exponent + 1.0
+        while exponent > 0.0 and fabs(value) < _INFINITY:
+            value, exponent = value * _UNIT, exponent - 1.0
+        return value
 
-def run(
-    table: Floats,
-    lanes: Index,
-    first: Index,
-    layers: ReadSlots,
-    inverts: ReadFlags,
-    terms: ReadSlots,
-    left: ReadSlots,
-    right: ReadSlots,
-) -> None:
-    """Work out the sums of a `Schedule`, whose slots start at `first`."""
-    with cython.nogil:
-        _run(table, lanes, first, layers, inverts, terms, left, right)
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _sum(self, each: Index, lanes: Index) -> cython.void:
+        top = cython.declare(cython.double[16])  # type: ignore[misc, valid-type]
+        total = cython.declare(cython.double[16])  # type: ignore[misc, valid-type]
+        term: Index
+        lane: Index
+        for lane in range(lanes):
+            top[lane], total[lane] = _EXPONENT_OF_ZERO, 0.0
+        for term in range(self._terms[each], self._terms[each + 1]):
+            one: Index = 2 * lanes * self._left[term] + lanes
+            other: Index = 2 * lanes * self._right[term] + lanes
+            for lane in range(lanes):
+                top[lane] = max(top[lane], self._numbers[one + lane] + self._numbers[other + lane])
+        for term in range(self._terms[each], self._terms[each + 1]):
+            one, other = 2 * lanes * self._left[term], 2 * lanes * self._right[term]
+            for lane in range(lanes):
+                exponent: cython.double = self._numbers[one + lanes + lane]
+                gap: cython.double = top[lane] - (exponent + self._numbers[other + lanes + lane])
+                # Products span two units, so one that is three below the top cannot matter.
+                scale: cython.double = _STEP * _STEP if gap == 2.0 else 0.0
+                scale = _STEP if gap == 1.0 else scale
+                scale = 1.0 if gap == 0.0 else scale
+                total[lane] += self._numbers[one + lane] * self._numbers[other + lane] * scale
+        at: Index = 2 * lanes * (self._first_sum + each)
+        for lane in range(lanes):
+            size: cython.double = fabs(total[lane])
+            shift: cython.double = 1.0 if size > _HIGH else -1.0 if size < _LOW else 0.0
+            total[lane] *= _STEP if size > _HIGH else _UNIT if size < _LOW else 1.0
+            top[lane] = _EXPONENT_OF_ZERO if size == 0.0 else top[lane] + shift
+        for lane in range(lanes):
+            self._numbers[at + lane], self._numbers[at + lanes + lane] = total[lane], top[lane]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _invert(self, each: Index) -> cython.void:
+        first: Index = 2 * self._lanes * (self._first_sum + each)
+        at: Index
+        for at in range(first, first + self._lanes):
+            if self._numbers[at] != 0.0:
+                self._numbers[at] = 1.0 / self._numbers[at]
+                self._numbers[at + self._lanes] *= -1.0
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 @cython.callspec("PLP_VECTORISED")
-def _run(
-    table: Floats,
-    lanes: Index,
-    first: Index,
-    layers: ReadSlots,
-    inverts: ReadFlags,
-    terms: ReadSlots,
-    left: ReadSlots,
-    right: ReadSlots,
-) -> cython.int:
+def _work_out(table: Table) -> cython.void:
     layer: Index
     each: Index
-    for layer in range(inverts.shape[0]):
-        for each in range(layers[layer], layers[layer + 1]):
+    for layer in range(table._inverts.shape[0]):
+        for each in range(table._layers[layer], table._layers[layer + 1]):
             # Constants for the lanes let the C compiler unroll their loops.
-            if lanes == 1:
-                _sum(table, 1, first + each, left, right, terms[each], terms[each + 1])
+            if table._lanes == 1:
+                table._sum(each, 1)
             else:
-                _sum(table, 16, first + each, left, right, terms[each], terms[each + 1])
-            if inverts[layer]:
-                _invert(table, lanes, first + each)
-    return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _sum(
-    table: Floats,
-    lanes: Index,
-    target: Index,
-    left: ReadSlots,
-    right: ReadSlots,
-    start: Index,
-    end: Index,
-) -> cython.int:
-    top = cython.declare(cython.double[16])  # type: ignore[misc, valid-type]
-    total = cython.declare(cython.double[16])  # type: ignore[misc, valid-type]
-    term: Index
-    lane: Index
-    for lane in range(lanes):
-        top[lane], total[lane] = _EXPONENT_OF_ZERO, 0.0
-    for term in range(start, end):
-        one: Index = 2 * lanes * left[term]
-        other: Index = 2 * lanes * right[term]
-        for lane in range(lanes):
-            top[lane] = max(top[lane], table[one + lanes + lane] + table[other + lanes + lane])
-    for term in range(start, end):
-        one, other = 2 * lanes * left[term], 2 * lanes * right[term]
-        for lane in range(lanes):
-            gap: cython.double = top[lane] - (
-                table[one + lanes + lane] + table[other + lanes + lane]
-            )
-            # Products span two units, so one that is three below the top cannot matter.
-            scale: cython.double = _STEP * _STEP if gap == 2.0 else 0.0
-            scale = _STEP if gap == 1.0 else scale
-            scale = 1.0 if gap == 0.0 else scale
-            total[lane] += table[one + lane] * table[other + lane] * scale
-    for lane in range(lanes):
-        size: cython.double = fabs(total[lane])
-        shift: cython.double = -1.0 if size < _LOW else 0.0
-        shift = 1.0 if size > _HIGH else shift
-        scale = _UNIT if size < _LOW else 1.0
-        scale = _STEP if size > _HIGH else scale
-        exponent: cython.double = top[lane] + shift
-        table[2 * lanes * target + lane] = total[lane] * scale
-        table[2 * lanes * target + lanes + lane] = _EXPONENT_OF_ZERO if size == 0.0 else exponent
-    return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _invert(table: Floats, lanes: Index, slot: Index) -> cython.int:
-    at: Index
-    for at in range(2 * lanes * slot, 2 * lanes * slot + lanes):
-        if table[at] != 0.0:
-            table[at], table[at + lanes] = 1.0 / table[at], -table[at + lanes]
-    return 0
+                table._sum(each, 16)
+            if table._inverts[layer]:
+                table._invert(each)

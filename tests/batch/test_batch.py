@@ -96,7 +96,7 @@ def test_a_sum_of_thousands_becomes_a_tree_and_logarithms_go_in_and_out():
 @pytest.mark.parametrize("rows", [0, 3, 16, 53])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_threads_and_spare_lanes_change_nothing(rows, threads, monkeypatch):
-    monkeypatch.setattr(cpu, "_WORK_FOR_A_THREAD", 1)
+    monkeypatch.setattr(cpu, "_WORK_OF_A_RUN", 1)
     case = random_case(3, 53, spread=2)
     alone = [cpu.evaluate(case.schedule, row[None], Budget())[0] for row in case.inputs[:rows]]
     together = cpu.evaluate(case.schedule, case.inputs[:rows], Budget(), threads)

@@ -5,6 +5,7 @@ from typing import TypeAlias, TypeVar, overload
 _T = TypeVar("_T")
 int: TypeAlias = builtins.int
 double: TypeAlias = float
+void: TypeAlias = None
 compiled: bool
 
 class _Marker:
@@ -12,7 +13,9 @@ class _Marker:
     def __enter__(self) -> None: ...
     def __exit__(self, *args: object) -> None: ...
 
+cclass: _Marker
 cfunc: _Marker
+final: _Marker
 inline: _Marker
 nogil: _Marker
 

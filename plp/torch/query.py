@@ -1,0 +1,145 @@
+"""A question about a neural program, compiled once to a module that answers it for any tensors."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from plp.batch.tape import Slots, Tape, slots_of
+from plp.circuit.circuit import ONE, ZERO
+from plp.errors import EvidenceError, PlpError
+from plp.grounding.program import Program
+from plp.grounding.question import Grounding
+from plp.inference.conflict import impossible
+from plp.inference.marginals import compile_queries
+from plp.learning.parameters import Distribution, Parameters
+from plp.limits import Budget
+from plp.lineage.graph import Lineage
+from plp.results.keys import term_map
+from plp.terms import is_ground
+from plp.torch.function import TapeFunction
+from plp.torch.networks import Network, calls_in
+from plp.torch.predictions import weights_on
+from plp.torch.weights import Weights
+
+
+class Learner(nn.Module):
+    """What the queries of one program share, and an optimiser changes."""
+
+    def __init__(self, program: Program, networks: Mapping[str, Network], logits: bool) -> None:
+        super().__init__()
+        self.networks = dict(networks)
+        self.logits = logits
+        self.weights = Weights(program)
+        modules = [each for each in networks.values() if isinstance(each, nn.Module)]
+        self.trained = nn.ModuleList(modules)
+
+
+class Query(nn.Module):
+    """Takes batches of tensors by name, and gives the (log-)probability of each answer.
+
+    `answers` maps each answer to its column. A single goal that is ground, or was asked with
+    `any`, gives one number for each example, not a row.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        program: Program,
+        grounding: Grounding,
+        merged: bool,
+        log: bool,
+        budget: Budget,
+        engine: str,
+    ) -> None:
+        super().__init__()
+        count, goals, lineage = grounding.answers.size, grounding.goals, grounding.lineage
+        terms = [grounding.answer_value(answer) for answer in range(count)]
+        self.answers = term_map(terms, list(range(count)), program.operators)
+        self.learner = learner
+        self._is_single = len(goals) == count == 1 and (merged or is_ground(goals[0]))
+        self._calls = calls_in(lineage)
+        tuned = [
+            each for each in Parameters(program, lineage, budget).distributions if each.choices
+        ]
+        self._keys = learner.weights.keyed(program, tuned)
+
+        tape = Tape()
+        weights = self._weights(tape, lineage, tuned)
+        answers, evidence = _inference(tape, weights, grounding, budget, engine)
+        is_log = [log] * count + [True] * len(evidence)
+        outputs = np.append(answers, evidence)
+        self.function = TapeFunction(tape, outputs, is_log, budget, most=0.0 if log else 1.0)
+
+    def forward(self, /, **tensors: Tensor) -> Tensor:
+        learner, like = self.learner, first_of(tensors, self.learner)
+        blocks = [
+            call.predictions(learner.networks.get(call.network), tensors, like, learner.logits)
+            for call in self._calls
+        ]
+        if self._keys:
+            blocks.append(learner.weights.rows(self._keys, len(like)))
+        if len(devices := {str(block.device) for block in blocks}) > 1:
+            message = f"the predictions and weights are on {' and '.join(sorted(devices))}"
+            raise PlpError(message, hint="move the model and all the tensors to one device")
+        outputs = self.function(*(blocks or [torch.empty(len(like), 0, device=like.device)]))
+        if outputs.shape[1] > len(self.answers):
+            outputs, evidence = outputs[:, : len(self.answers)], outputs[:, len(self.answers) :]
+            for example in evidence.isneginf().any(dim=1).nonzero()[:1]:
+                raise EvidenceError(f"the evidence has probability 0 in example {int(example)}")
+        return outputs.squeeze(1) if self._is_single else outputs
+
+    def extra_repr(self) -> str:
+        return f"answers={len(self.answers)}, products={len(self.function.schedule.left)}"
+
+    def _weights(self, tape: Tape, lineage: Lineage, tuned: list[Distribution]) -> Slots:
+        """The slot of each outcome's weight. The inputs come in the order of `forward`."""
+        bounds, own = slots_of(lineage.choices.bounds), np.asarray(lineage.choices.weight)
+        weights = np.full(len(own), ZERO, np.int32)
+
+        def assign(choices: list[int], outcomes: list[int], slots: Slots) -> None:
+            weights[bounds[choices][:, None] + outcomes] = slots
+
+        for call in self._calls:
+            rows = weights_on(tape, len(call.choices), call.width, self.learner.logits)
+            for choices, row in zip(call.choices.values(), rows, strict=True):
+                assign(choices, list(range(len(row))), row)
+        for each in tuned:
+            shares = weights_on(tape, 1, len(each.labels.learned), logits=True)
+            row = tape.products(shares, tape.constants([each.labels.mass]))
+            assign(each.choices, each.labels.learned, row)
+        is_fixed = weights == ZERO
+        distinct, positions = np.unique(own[is_fixed], return_inverse=True)
+        weights[is_fixed] = tape.constants(distinct)[positions]
+        return weights
+
+
+def first_of(tensors: Mapping[str, Tensor], learner: Learner) -> Tensor:
+    """A tensor with the length and the device of the batch. Without any, there is one example."""
+    for name, tensor in tensors.items():
+        if not isinstance(tensor, Tensor) or not tensor.dim():
+            raise PlpError(f"{name} must be a tensor whose first dimension is the batch")
+    if len({len(tensor) for tensor in tensors.values()}) > 1:
+        sizes = ", ".join(f"{name} has {len(tensor)}" for name, tensor in tensors.items())
+        raise PlpError(f"the tensors differ in their numbers of examples: {sizes}")
+    return next(iter(tensors.values())) if tensors else learner.weights.get_buffer("like")[None]
+
+
+def _inference(
+    tape: Tape, weights: Slots, grounding: Grounding, budget: Budget, engine: str
+) -> tuple[Slots, Slots]:
+    """Put `marginals` on the tape. Give the answers' slots, and the factors of the evidence."""
+    lineage = grounding.lineage
+    circuit, answers = compile_queries(
+        lineage, grounding.answers, grounding.evidence, budget, engine
+    )
+    if ZERO in answers.evidence_roots.to_list():
+        raise impossible(lineage, grounding.evidence, budget, engine)
+    leaves = np.append(weights, tape.constants(np.ones(2 * grounding.answers.size)))
+    nodes = tape.include(circuit, leaves[slots_of(circuit.leaf_outcome)])
+    found, roots = nodes[slots_of(answers.node)], nodes[slots_of(answers.root)]
+    if answers.watching_roots.size:
+        slopes = tape.derivatives(nodes[slots_of(answers.watching_roots)], ONE)
+        found = np.where(roots == ONE, found, tape.quotients(slopes[found], roots))
+    return found, nodes[slots_of(answers.evidence_roots)]

@@ -1,0 +1,65 @@
+"""Semantic loss (Xu et al., 2018): how surprised independent predictions are by a constraint."""
+
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+from torch import Tensor
+
+from plp.batch.tape import Tape, slots_of
+from plp.circuit.circuit import ZERO
+from plp.errors import PlpError
+from plp.formulas import Formula
+from plp.formulas.formula import Over
+from plp.limits import Budget
+from plp.torch.function import TapeFunction
+from plp.torch.predictions import checked, weights_on
+
+Reduction: TypeAlias = Literal["mean", "sum", "none"]
+
+
+def semantic_loss(
+    formula: Formula,
+    predictions: Tensor,
+    *,
+    logits: bool = False,
+    over: Over = None,
+    reduction: Reduction = "mean",
+) -> Tensor:
+    """Minus the log-probability that the formula holds. It is compiled at its first use.
+
+    The last dimension has a column for each variable of `over`. By default that is x1, x2, x3...,
+    or `formula.variables` if some have names.
+    """
+    if not isinstance(formula, Formula):
+        hint = "for a goal, call the semantic_loss of a NeuralModel"
+        raise PlpError(f"{formula!r:.40} is not a formula", hint=hint)
+    if not isinstance(predictions, Tensor) or not predictions.dim():
+        raise PlpError("the predictions are a tensor, with a column for each variable")
+    *shape, width = predictions.shape
+    function = _compiled(formula, None if over is None else tuple(over), width, bool(logits))
+    rows = checked(predictions, 1, logits, "the tensor").reshape(
+        predictions.shape[:-1].numel(), width
+    )
+    return reduced(-function(rows).reshape(shape), reduction)
+
+
+def reduced(losses: Tensor, reduction: Reduction) -> Tensor:
+    if reduction not in ("mean", "sum", "none"):
+        raise PlpError(f"unknown reduction {reduction!r:.40}", hint="try mean, sum or none")
+    return losses if reduction == "none" else losses.sum() if reduction == "sum" else losses.mean()
+
+
+@lru_cache(maxsize=64)
+def _compiled(formula: Formula, over: Over, width: int, logits: bool) -> TapeFunction:
+    columns = list(formula.variables if over is None else over)
+    if over is None and all(isinstance(name, int) for name in columns):
+        columns = list(range(1, max([width, *map(int, formula.variables)]) + 1))
+    if len(columns) != width:
+        message = f"the predictions have {width} columns, but there are {len(columns)} variables"
+        raise PlpError(message, hint="`over` says which variable each column is")
+    smooth, tape = formula.smooth(columns), Tape()
+    if smooth.root == ZERO:
+        raise PlpError("the formula can never hold, so its loss is infinite")
+    weights = weights_on(tape, width, 1, logits).ravel()
+    nodes = tape.include(smooth.circuit, weights[slots_of(smooth.circuit.leaf_outcome)])
+    return TapeFunction(tape, [nodes[smooth.root]], True, Budget(), most=0.0)

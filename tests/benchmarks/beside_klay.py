@@ -1,0 +1,67 @@
+"""KLay as a peer: the same circuit in its terms, and a fair clock for both."""
+
+import itertools
+import math
+import statistics
+import time
+
+import klay
+import torch
+
+from plp.circuit.nnf import AND, LEAF, Gates
+
+
+def best_of_klay(circuit, root, weights, logs, slopes, compiled):
+    """The time and the name of KLay's fastest way to these log-values and their gradient.
+
+    The weights have a column for each `leaf_outcome`. A way that underflows takes no part.
+    """
+    peer, unused, times = _in_klay(circuit, root), torch.zeros_like(weights), []
+    for semiring, compiling in itertools.product(["real", "log"], {False, compiled}):
+        torch.compiler.reset()
+        module = peer.to_torch_module(semiring, compile=compiling).to(weights.device)
+        given = (weights.log() if semiring == "log" else weights.clone()).requires_grad_()
+
+        def run(module=module, given=given, is_log=semiring == "log"):
+            values = module(given, unused)[:, 0]
+            values = values if is_log else values.log()
+            return values, torch.autograd.grad(values.sum(), given)[0]
+
+        values, gradient = run()
+        gradient = gradient / weights if semiring == "log" else gradient
+        if _agree(values, logs) and (slopes is None or _agree(gradient, slopes)):
+            times.append((seconds(run, weights.device), semiring + ", compiled" * compiling))
+        else:
+            assert semiring == "real" and logs.min() < math.log(1e-30), "KLay disagrees"
+    return min(times)
+
+
+def _agree(theirs, ours):
+    return torch.allclose(theirs, ours.to(theirs), rtol=1e-3, atol=1e-3)
+
+
+def _in_klay(circuit, root):
+    """Each leaf is a positive literal, and gates have as many inputs as they can, as suits KLay."""
+    peer, gates, nodes = klay.Circuit(), Gates(circuit, root), []
+    leaves = iter(circuit.leaf_outcome.to_list())
+    bounds, inputs = gates.bounds.to_list(), gates.inputs.to_list()
+    for gate, kind in enumerate(gates.kind.to_list()):
+        if kind == LEAF:
+            nodes.append(peer.literal_node(next(leaves) + 1))
+        else:
+            join = peer.and_node if kind == AND else peer.or_node
+            nodes.append(join([nodes[each] for each in inputs[bounds[gate] : bounds[gate + 1]]]))
+    peer.set_root(nodes[-1])
+    return peer
+
+
+def seconds(run, device="cpu", allowance=0.5):
+    """The median time of a call that has been made before."""
+    times = []
+    while len(times) < 200 and (sum(times) < allowance or (len(times) < 5 and min(times) < 1)):
+        start = time.perf_counter()
+        run()
+        if torch.device(device).type == "cuda":
+            torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
