@@ -5,6 +5,8 @@ from typing import Final, final
 from librt.vecs import extend, vec
 from mypy_extensions import i32, i64
 
+# A large array grows by so many items. Its capacity still doubles, but costs nothing until touched.
+GROWTH: Final = 1 << 14
 _HASH_MASK: Final = (1 << 62) - 1
 
 
@@ -31,7 +33,7 @@ class Ints:
 
     def push(self, value: i64) -> None:
         if self.size == len(self.items):
-            self._double()
+            self._grow()
         self.items[self.size] = i32(value)
         self.size += 1
 
@@ -53,8 +55,8 @@ class Ints:
     def to_list(self) -> list[int]:
         return [int(self.items[index]) for index in range(self.size)]
 
-    def _double(self) -> None:
-        self.items = extend(self.items, self.items)
+    def _grow(self) -> None:
+        self.items = extend(self.items, self.items[:GROWTH])
 
 
 def ints_of(values: list[int]) -> Ints:

@@ -6,8 +6,8 @@ from mypy_extensions import i64
 
 from plp.watch import Watch
 
-_STEPS_BETWEEN_LOOKS: Final = 1 << 15
-_LARGE: Final = 32 << 20
+_STEPS_BETWEEN_LOOKS: Final = 1 << 13
+_LARGE: Final = 8 << 20
 
 
 @final

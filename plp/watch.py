@@ -49,6 +49,7 @@ class Watch:
         self.subject: Callable[[], str] = str
         self._started = self._stage_started = perf_counter()
         self._next_memory_look = _FIRST_MEMORY_LOOK if memory is None else 0.0
+        self._expected = self._leap = 0
         self._resident_at_first = None if memory is None else _resident()
 
     def begin(self, name: str) -> Stage:
@@ -78,7 +79,12 @@ class Watch:
             self._resident_at_first = resident
         if self.memory is None:
             self.memory = min(DEFAULT_MEGABYTES, _available() / 2 / MEGABYTE)
-        if resident + size - self._resident_at_first > self.memory * MEGABYTE:
+        # An array that grows needs room for a copy, between two looks.
+        self._leap = max(self._leap, resident - (self._expected or resident))
+        self._expected = resident + size
+        limit = self.memory * MEGABYTE
+        margin = min(max(2 * self._leap, limit / 20), limit / 4)
+        if resident + size + (0 if size else margin) - self._resident_at_first > limit:
             raise self._stop(f"the memory limit of {self.memory:.0f} MB", "raise it with --memory")
 
     def _stop(self, limit: str, hint: str) -> LimitError:

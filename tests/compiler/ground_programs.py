@@ -128,6 +128,19 @@ def selections(rng):
     return program.ask(rng)
 
 
+def siblings(rng):
+    """Atoms of one predicate that read each other, and so often exclude each other."""
+    program = GroundProgram()
+    for _ in range(rng.randint(3, 8)):
+        atom = program.atom(int(rng.random() < 0.2))
+        for _ in range(rng.choice([1, 1, 2])):
+            earlier = [each for each in range(atom) if rng.random() < 0.8]
+            body = [(each, rng.random() < 0.2) for each in earlier]
+            body += [program.outcome(rng) for _ in range(rng.choice([0, 1, 2]) if body else 2)]
+            program.rules.append((atom, body))
+    return program.ask(rng)
+
+
 def branchings(rng):
     """Atoms that branch on a choice to earlier atoms, as in a grammar. A few share choices."""
     program = GroundProgram()
@@ -156,7 +169,7 @@ def closures(rng):
     return program.ask(rng)
 
 
-KINDS = [tangle, spreading, tables, selections, branchings, closures]
+KINDS = [tangle, spreading, tables, selections, siblings, branchings, closures]
 
 
 class Meaning:

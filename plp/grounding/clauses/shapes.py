@@ -67,7 +67,8 @@ def variable_names(value: Value) -> list[str]:
         if isinstance(part, Var):
             names.append(part.name)
         elif isinstance(part, Term):
-            pending.extend(reversed(part.args))
+            for index in range(len(part.args) - 1, -1, -1):
+                pending.append(part.args[index])
         elif isinstance(part, list):
             pending.extend(reversed(part))
     return names

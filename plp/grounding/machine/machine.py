@@ -79,6 +79,7 @@ T = TypeVar("T")
 
 MAX_NESTED_SUBQUERIES: Final = 32
 # Garbage is collected when this many cells are new, few enough to stay in the processor's cache.
+_STEPS_A_GOAL: Final = 32
 _NURSERY: Final = 1 << 16
 _STEPS_BEFORE_OUTPUT: Final = 1 << 20
 
@@ -194,7 +195,7 @@ class Machine(Tabler):
 
     def _pause(self, goal: Goal) -> None:
         """Between two runs of steps: keep the budget, look for repeats, and collect garbage."""
-        self.budget.spend(STEPS_BETWEEN_SAMPLES if goal is not HALT else 1)
+        self.budget.spend(STEPS_BETWEEN_SAMPLES if goal is not HALT else i64(_STEPS_A_GOAL))
         self._steps += STEPS_BETWEEN_SAMPLES
         if self._steps > _STEPS_BEFORE_OUTPUT:
             self.output.flush()

@@ -20,7 +20,7 @@ from typing import Final, final
 from librt.vecs import extend, vec
 from mypy_extensions import i64
 
-from plp.arrays import mix
+from plp.arrays import GROWTH, mix
 
 REF: Final = 0
 STRUCT: Final = 1
@@ -99,7 +99,7 @@ class Cells:
     def push(self, cell: i64) -> None:
         size = self.size
         if size == len(self.items):
-            self._double()
+            self._grow()
         self.items[size] = cell
         self.size = size + 1
 
@@ -120,8 +120,8 @@ class Cells:
             code = mix(code, self.items[index])
         return code
 
-    def _double(self) -> None:
-        self.items = extend(self.items, self.items)
+    def _grow(self) -> None:
+        self.items = extend(self.items, self.items[:GROWTH])
 
 
 @final

@@ -12,7 +12,7 @@ from typing import Final, final
 from librt.vecs import extend, vec
 from mypy_extensions import i64
 
-from plp.arrays import Ints
+from plp.arrays import GROWTH, Ints
 from plp.errors import LimitError
 from plp.grounding.storage.cells import (
     ATOM,
@@ -75,7 +75,7 @@ class Heap:
         if self.top > MAX_HEAP_CELLS:
             raise LimitError(f"the calls in progress fill more than {MAX_HEAP_CELLS:,} cells")
         while self.top > len(self.cells):
-            self.cells = extend(self.cells, self.cells)
+            self.cells = extend(self.cells, self.cells[:GROWTH])
 
     def new_slots(self, count: i64) -> i64:
         """The address of `count` new variables."""

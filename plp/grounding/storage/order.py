@@ -92,6 +92,7 @@ class Order:
         count = terms.size
         names = self._names(terms)
         if names is not None:
+            self._budget.spend(count)
             return ints_of(sorted(range(len(names)), key=names.__getitem__))
         source, target = Ints(count), Ints(count)
         for position in range(count):
@@ -130,6 +131,7 @@ class Order:
             keys.clear()
             for at in range(facts.size):
                 keys.push(self._key(facts[order[at]], column))
+            self._budget.spend(facts.size)
             ranks = self._dense_ranks(keys)
             order = Groups(facts.size, ranks, order).members
         return order
@@ -151,6 +153,7 @@ class Order:
                 ranks[at] = distinct.size
                 numbers.put(keys[at], distinct.size)
                 distinct.push(keys[at])
+        self._budget.spend(keys.size)
         ranking, rank_of = self.ranking(distinct), Ints(distinct.size)
         for rank in range(distinct.size):
             rank_of[ranking[rank]] = rank
