@@ -148,24 +148,22 @@ class Model:
             lambda: chosen_heads(world.outcomes.to_list(), OutcomeNames(lineage), operators),
         )
 
-    def compile(self, goal: Goal, given: Given = None, **options: Unpack[Options]) -> Circuit:
-        """A circuit of the worlds where the goal has some answer and the evidence holds."""
-        from plp.inference.compile import compile_goal
-        from plp.results.circuit import Circuit
-        from plp.results.names import OutcomeNames
+    def compile(
+        self,
+        goal: Goal | None = None,
+        given: Given = None,
+        observable: Goal | Iterable[Goal] = (),
+        **options: Unpack[Options],
+    ) -> Circuit:
+        """A circuit of the worlds where the goal has some answer and the evidence holds.
 
-        budget, engine = budget_of(options), engine_of(options)
-        grounding = grounded(self._program, [goal], given, True, budget)
-        lineage, evidence = grounding.lineage, grounding.evidence
-        required = ints_of(evidence.to_list() + grounding.answers.to_list())
-        return Circuit(
-            compile_goal(lineage, required, budget, engine),
-            compile_goal(lineage, evidence, budget, engine) if evidence.size else None,
-            OutcomeNames(lineage),
-            self._program.operators,
-        )
+        It can be asked about, and given, the answers of the `observable` goals. Without those or a
+        goal, they are the program's queries.
+        """
+        from plp.tasks.compile import compile_circuit
 
-    @property
+        return compile_circuit(self._program, goal, given, observable, options)
+
     def files(self) -> list[str]:
         """The program files that were read, with those that they consult."""
         return [path for path in self._program.database.files if os.path.isfile(path)]

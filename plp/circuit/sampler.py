@@ -35,8 +35,20 @@ class Sampler:
 
     def draw(self, random: Random, inputs: Ints) -> None:
         """Fill `inputs` with those of one model. Some model must weigh more than 0."""
-        pending, operands = self._pending, self._operands
         inputs.clear()
+        self._walk(random, inputs)
+
+    def draws(self, random: Random, count: i64, budget: Budget) -> Ints:
+        """The inputs of so many models, one after another."""
+        inputs = Ints()
+        for _ in range(count):
+            before = inputs.size
+            self._walk(random, inputs)
+            budget.spend(1 + inputs.size - before)
+        return inputs
+
+    def _walk(self, random: Random, inputs: Ints) -> None:
+        pending, operands = self._pending, self._operands
         pending.push(self._root)
         while pending.size:
             node = pending.pop()

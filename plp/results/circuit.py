@@ -1,27 +1,46 @@
-"""A compiled goal, addressed by the names of the program's facts."""
+"""A compiled circuit, addressed by the names of its facts."""
+
+from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from fractions import Fraction
+import os
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import islice
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from plp.circuit.checks import Verdict
+import numpy as np
+from librt.vecs import vec
+
+from plp.circuit.checks import Verdict, check
+from plp.circuit.evaluate import best_model
+from plp.circuit.integers import integer_total
+from plp.circuit.models import entropy_of
+from plp.circuit.nnf import Gates
+from plp.circuit.restriction import restricted
 from plp.circuit.scaled import Scaled
-from plp.errors import EvidenceError, ProgramError
-from plp.goals import Given, conditions
-from plp.inference.compile import CompiledGoal
-from plp.results.explanation import Explanation, chosen_heads
-from plp.results.keys import TermMap, term_map
-from plp.results.names import OutcomeNames
-from plp.results.pickling import ListedChoices, ListedGoal
-from plp.syntax.operators import NEGATIONS, Operators
-from plp.terms import Term, as_probability
+from plp.circuit.smooth import SmoothCircuit
+from plp.errors import PlpError
+from plp.files import write_whole
+from plp.formats.booleans import Labelled
+from plp.goals import Given, Goal, asked
+from plp.limits import Budget
+from plp.options import Options, budget_of
+from plp.results import ratios, saving, worlds
+from plp.results.explanation import Explanation
+from plp.results.flat import array_of
+from plp.results.inputs import EVERY_MODEL, Floats, Inputs, Names, Weights
+from plp.results.keys import TermMap
+from plp.syntax.operators import STANDARD_OPERATORS
+from plp.syntax.reader import decode_source
+from plp.terms import indicator
 
-# Keyed by term or by text. Mapping is invariant in its key, so no narrower type takes both.
-Weights = Mapping[Any, float]
+if TYPE_CHECKING:
+    from plp.results.batches import Batch, Batcher
 
-_ROUNDING = 1e-6
+_LARGEST_LOG = math.log(np.finfo(np.float64).max)
 
 
 class Size(NamedTuple):
@@ -30,169 +49,290 @@ class Size(NamedTuple):
 
 
 class Circuit:
-    """Answers for any weights of the facts, and given any of them, without compiling again.
+    """Answers questions about its models without compiling again.
 
-    `weights` replaces the probabilities of some facts, and `given` observes some, as in a query.
+    The models are the worlds where the goal and the evidence hold. `weights` replaces the
+    probabilities of some facts, and `given` observes facts or observable atoms, as in a query.
     """
 
-    def __init__(
-        self,
-        joint: CompiledGoal,
-        evidence: CompiledGoal | None,
-        names: OutcomeNames,
-        operators: Operators,
-    ) -> None:
-        self._joint = joint
-        self._evidence = evidence
-        self._names = names
-        self._choices = names.choices
-        self._operators = operators
+    def __init__(self, smooth: SmoothCircuit, inputs: Inputs) -> None:
+        self._smooth = smooth
+        self._inputs = inputs
+
+    @classmethod
+    def of(cls, labelled: Labelled) -> Circuit:
+        """From a formula, a diagram or another tool's file."""
+        named = [input for input, name in enumerate(labelled.names) if name]
+        facts = Names.of_texts(named, [*filter(None, labelled.names)], STANDARD_OPERATORS)
+        atoms = Names.of_texts([], [], STANDARD_OPERATORS)
+        bounds = array_of(labelled.smooth.bounds).astype(np.int64)
+        weights = np.array(labelled.weights, np.float64)
+        if not (np.isfinite(weights) & (weights >= 0)).all():
+            raise PlpError("the weights of a circuit are finite, and not negative")
+        return cls(labelled.smooth, Inputs(bounds, weights, facts, atoms, EVERY_MODEL))
 
     @cached_property
     def weights(self) -> TermMap[float]:
-        """The facts that the goal and the evidence depend on, and their own probabilities."""
-        terms = [self._names.name(head) for head in self._heads]
-        weights = [self._choices.weight[head] for head in self._heads]
-        return term_map(terms, weights, self._operators)
+        """The facts that the circuit depends on, and their own probabilities."""
+        return self._inputs.facts.holding(self._inputs.weights[self._inputs.facts.inputs])
 
     @property
+    def observable(self) -> list[str]:
+        return self._inputs.atoms.texts()
+
+    @cached_property
     def size(self) -> Size:
-        return Size(*self._joint.size())
+        return Size(*Gates(self._smooth.circuit, self._smooth.root).size())
 
-    def check(self) -> list[Verdict]:
+    def check(self, **options: Unpack[Options]) -> list[Verdict]:
         """Whether the circuit is decomposable, deterministic and smooth."""
-        return self._joint.check()
+        return check(self._smooth.circuit, self._smooth.root, _budget(options))
 
-    def probability(self, weights: Weights | None = None, given: Given = None) -> float:
-        return float(self.exact_probability(weights, given))
+    def probability(
+        self,
+        weights: Weights = None,
+        given: Given = None,
+        of: Goal | None = None,
+        **options: Unpack[Options],
+    ) -> float:
+        """Of the goal, given the evidence; without a goal, of the evidence and what is given.
 
-    def log_probability(self, weights: Weights | None = None, given: Given = None) -> float:
-        return self.exact_probability(weights, given).log()
+        With `of`, that atom's or fact's marginal.
+        """
+        exact = self.exact_probability(weights, given, of, **options)
+        return float(exact) if exact.log() < _LARGEST_LOG else math.inf
 
-    def exact_probability(self, weights: Weights | None = None, given: Given = None) -> Scaled:
-        changed = self._conditioned(self._reweighted(weights), given)
-        return self._joint.probability(changed).over(self._evidence_probability(changed))
+    def log_probability(
+        self,
+        weights: Weights = None,
+        given: Given = None,
+        of: Goal | None = None,
+        **options: Unpack[Options],
+    ) -> float:
+        return self.exact_probability(weights, given, of, **options).log()
 
-    def gradient(self, weights: Weights | None = None) -> TermMap[float]:
-        """The derivative of the probability by each fact's weight, at its remainder's expense."""
-        changed = self._reweighted(weights)
-        slopes = self._joint.gradient(changed)
-        if self._evidence is not None:
-            evidence = self._evidence_probability(changed)
-            value = float(self._joint.probability(changed).over(evidence))
-            slopes = self._joint.gradient(changed, evidence)
-            for outcome, slope in self._evidence.gradient(changed, evidence).items():
-                slopes[outcome] = slopes.get(outcome, 0.0) - value * slope
+    def exact_probability(
+        self,
+        weights: Weights = None,
+        given: Given = None,
+        of: Goal | None = None,
+        **options: Unpack[Options],
+    ) -> Scaled:
+        ratio, changed = ratios.ratio_of(self._inputs, given, of), self._inputs.reweighted(weights)
+        return ratios.probability_of(self._smooth, ratio, changed, _budget(options))
 
-        def derivative(position: int) -> float:
-            head = self._heads[position]
-            remainder = self._remainder(self._choices.choice_of[head])
-            return slopes.get(head, 0.0) - (
-                0.0 if remainder is None else slopes.get(remainder, 0.0)
-            )
+    def gradient(
+        self,
+        weights: Weights = None,
+        given: Given = None,
+        of: Goal | None = None,
+        **options: Unpack[Options],
+    ) -> TermMap[float]:
+        """The derivative of `probability` by each fact's weight, at its remainder's expense."""
+        inputs, heads = self._inputs, self._inputs.facts.inputs
+        ratio, changed = ratios.ratio_of(inputs, given, of), inputs.reweighted(weights)
+        slopes = ratios.slopes_of(self._smooth, ratio, changed, _budget(options))
+        rests = inputs.remainder[inputs.variable_of[heads]]
+        return inputs.facts.holding(slopes[heads] - np.where(rests < 0, 0.0, slopes[rests]))
 
-        return TermMap(len(self._heads), self.weights.term_at, derivative, self._operators)
+    def marginals(
+        self, weights: Weights = None, given: Given = None, **options: Unpack[Options]
+    ) -> TermMap[float]:
+        """The probability among the models of each observable atom, and then of each fact."""
+        shares = ratios.marginals_of(self._smooth, self._weighed(weights, given), _budget(options))
+        return self._inputs.names.holding(shares[self._inputs.names.inputs])
 
-    def mpe(self, weights: Weights | None = None, given: Given = None) -> Explanation:
-        changed = self._reweighted(weights)
-        exact, outcomes = self._joint.best(changed | dict.fromkeys(self._ruled_out(given), 0.0))
-        if exact.is_zero():
-            raise EvidenceError("the goal and the evidence hold in no world")
-        atoms: TermMap[bool] = term_map([], [], self._operators)
-        return Explanation(
-            exact, atoms, lambda: chosen_heads(outcomes, self._names, self._operators)
-        )
+    def expectation(
+        self,
+        values: Mapping[Any, float],
+        weights: Weights = None,
+        given: Given = None,
+        **options: Unpack[Options],
+    ) -> float:
+        """The mean, among the models, of the sum of the values of the literals that hold."""
+        if not hasattr(values, "items"):
+            raise PlpError(f"the values map atoms and facts to numbers, but are {values!r:.40}")
+        inputs = self._inputs
+        parts: list[float] = []
+        shares = ratios.marginals_of(self._smooth, self._weighed(weights, given), _budget(options))
+        for name, value in values.items():
+            if not isinstance(value, Real) or not abs(value) < 1e308:
+                raise PlpError(f"the value of {name} is {value!r:.40}, not a finite number")
+            input, holds = inputs.literal(asked(name, inputs.operators).term)
+            run = inputs.run_of(input)
+            others = shares[run.start : input].sum() + shares[input + 1 : run.stop].sum()
+            parts.append(float(value) * (shares[input] if holds else others))
+        return math.fsum(parts)
+
+    def entropy(
+        self, weights: Weights = None, given: Given = None, **options: Unpack[Options]
+    ) -> float:
+        """Of the distribution over the models, in nats."""
+        changed = vec[float](self._weighed(weights, given))
+        entropy = entropy_of(self._smooth, changed, _budget(options))
+        if entropy is None:
+            raise ratios.no_world()
+        return entropy
+
+    def mpe(
+        self, weights: Weights = None, given: Given = None, **options: Unpack[Options]
+    ) -> Explanation:
+        """The likeliest model."""
+        smooth, changed = self._smooth, vec[float](self._weighed(weights, given))
+        model = best_model(smooth.circuit, smooth.root, changed, _budget(options))
+        if not model.size and (smooth.variable_count() or not self.satisfiable()):
+            raise ratios.no_world()
+        return worlds.explained(model, self._inputs, changed)
+
+    def best(
+        self, k: int, weights: Weights = None, given: Given = None, **options: Unpack[Options]
+    ) -> list[Explanation]:
+        """The `k` likeliest models in order, or all that have weight if there are fewer."""
+        changed, budget = self._weighed(weights, given), _budget(options)
+        return [*islice(worlds.ranked(self._smooth, self._inputs, changed, budget), _whole("k", k))]
+
+    def satisfiable(self, given: Given = None, **options: Unpack[Options]) -> bool:
+        """Whether there is a model, whatever the weights."""
+        allowed = ratios.models_given(self._inputs, given).astype(np.float64)
+        return not ratios.Sum(self._smooth, allowed, _budget(options)).total.is_zero()
+
+    def count(self, given: Given = None, **options: Unpack[Options]) -> int:
+        """The number of models, whatever the weights."""
+        allowed = ratios.models_given(self._inputs, given).astype(np.int64)
+        return integer_total(self._smooth, allowed.tolist(), _budget(options))
+
+    def models(self, given: Given = None, **options: Unpack[Options]) -> Iterator[TermMap[bool]]:
+        """The models, whatever the weights, each made when it is asked for."""
+        allowed = ratios.models_given(self._inputs, given)
+        return worlds.enumerated(self._smooth, self._inputs, allowed, _budget(options))
+
+    def sample(
+        self,
+        n: int = 1,
+        weights: Weights = None,
+        given: Given = None,
+        seed: int | None = None,
+        **options: Unpack[Options],
+    ) -> worlds.Samples:
+        """Models drawn exactly by their weight. With one seed, more samples extend fewer."""
+        seed = secrets.randbits(62) if seed is None else _whole("a seed", seed)
+        changed, budget = self._weighed(weights, given), _budget(options)
+        return worlds.drawn(self._smooth, self._inputs, changed, _whole("n", n), seed, budget)
+
+    def log_likelihood(
+        self,
+        rows: Any,
+        weights: Weights = None,
+        given: Given = None,
+        columns: Sequence[Any] | None = None,
+        **options: Unpack[Options],
+    ) -> Floats:
+        """For each row, the logarithm of the probability among the models of what it observes.
+
+        The rows are as `Model.fit` takes them, and may have missing values.
+        """
+        from plp.examples import Vocabulary, read_examples
+        from plp.results.batches import log_likelihoods
+
+        if isinstance(rows, worlds.Samples):
+            rows, columns = rows.array, rows.columns
+        changed, budget = self._weighed(weights, given), _budget(options)
+        vocabulary = Vocabulary(self._inputs.operators, self._predicates)
+        examples = read_examples(rows, vocabulary, budget, columns)
+        return log_likelihoods(self._smooth, self._inputs, changed, examples, budget)
+
+    def batch(
+        self,
+        weights: Any,
+        facts: Sequence[Any] | None = None,
+        given: Given = None,
+        of: Goal | None = None,
+        gradients: bool = True,
+        **options: Unpack[Options],
+    ) -> Batch:
+        """`probability` and `gradient` for each row of a matrix, on all cores.
+
+        It has a column for each of `facts`, by default all. A frame or a mapping names its own.
+        """
+        ratio = ratios.ratio_of(self._inputs, given, of)
+        return self._batcher.run(weights, facts, ratio, bool(gradients), _budget(options))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file for `plp.load_circuit`, whole or not at all."""
+        write_whole(path, self.packed())
+
+    def packed(self) -> list[bytes]:
+        return saving.packed(self._smooth, self._inputs)
+
+    def labelled(self, **options: Unpack[Options]) -> Labelled:
+        """The models for other tools. An observable atom is a variable that weighs 1 either way."""
+        inputs, smooth = self._inputs, self._smooth
+        smooth = smooth if inputs.goal < 0 else restricted(smooth, inputs.goal)
+        names = [""] * smooth.input_count()
+        for input, text in zip(inputs.facts.values(), inputs.facts.texts(), strict=True):
+            names[input] = text
+        taken = set(names)
+        for input, text in zip(inputs.atoms.values(), inputs.atoms.texts(), strict=True):
+            names[input] = f"holds({text})" if text in taken else text
+        return Labelled(smooth, names, inputs.weights[: len(names)].tolist())
 
     def __repr__(self) -> str:
         return f"<Circuit of {self.size.nodes} nodes and {self.size.edges} edges>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        goals = [goal and ListedGoal(goal) for goal in (self._joint, self._evidence)]
-        return _restore, (*goals, ListedChoices(self._names, self._joint.choices), self._operators)
+        return _restore, (b"".join(self.packed()),)
+
+    def _weighed(self, weights: Weights, given: Given) -> Floats:
+        """The weights under which only the models that agree with what is given count."""
+        return self._inputs.reweighted(weights) * ratios.models_given(self._inputs, given)
 
     @cached_property
-    def _heads(self) -> list[int]:
-        choices = sorted(
-            self._joint.choices, key=lambda choice: (self._choices.clause[choice], choice)
-        )
-        return [head for choice in choices for head in self._names.heads(choice)]
+    def _predicates(self) -> set[tuple[str, int]]:
+        return set(map(indicator, self._inputs.names))
 
-    def _outcomes(self, choice: int) -> range:
-        return range(self._choices.start(choice), self._choices.end(choice))
+    @cached_property
+    def _batcher(self) -> Batcher:
+        from plp.results.batches import Batcher
 
-    def _remainder(self, choice: int) -> int | None:
-        last = self._choices.end(choice) - 1
-        return None if last in self._names.heads(choice) else last
-
-    def _head_named(self, name: object) -> int:
-        position = self.weights.position(name)
-        if position is None:
-            message = f"{name} is not a probabilistic fact of this circuit"
-            raise ProgramError(message, hint="its `weights` lists those that are")
-        return self._heads[position]
-
-    def _reweighted(self, weights: Weights | None) -> dict[int, float]:
-        changed: dict[int, float] = {}
-        if weights is not None and not hasattr(weights, "items"):
-            raise ProgramError(f"the weights map facts to probabilities, but are {weights!r:.40}")
-        for name, weight in () if weights is None else weights.items():
-            changed[self._head_named(name)] = as_probability(weight)
-        for choice in {self._choices.choice_of[head] for head in changed}:
-            self._balance(choice, changed)
-        return changed
-
-    def _balance(self, choice: int, changed: dict[int, float]) -> None:
-        """Make the weights of a choice add up to 1 again, by its remainder."""
-        heads, remainder = self._names.heads(choice), self._remainder(choice)
-        weights = [changed.get(head, self._choices.weight[head]) for head in heads]
-        total = sum(Fraction(repr(weight)) for weight in weights)
-        if total > 1 + _ROUNDING or (remainder is None and total < 1 - _ROUNDING):
-            names = ", ".join(str(self._names.name(head)) for head in heads)
-            allowed = "to 1, as they did when compiled" if remainder is None else "to at most 1"
-            message = f"the probabilities of {names} add up to {float(total):g}"
-            raise ProgramError(message, hint=f"they must add up {allowed}")
-        if total > 1 or remainder is None:
-            changed.update(zip(heads, (weight / float(total) for weight in weights), strict=True))
-        if remainder is not None:
-            changed[remainder] = float(max(1 - total, 0))
-
-    def _ruled_out(self, given: Given) -> set[int]:
-        excluded = set()
-        for name, _ in conditions(given, self._operators):
-            holds = True
-            while isinstance(name, Term) and name.name in NEGATIONS and len(name.args) == 1:
-                name, holds = name.args[0], not holds
-            head = self._head_named(Term(name) if isinstance(name, str) else name)
-            others = set(self._outcomes(self._choices.choice_of[head])) - {head}
-            excluded |= others if holds else {head}
-        return excluded
-
-    def _conditioned(self, changed: dict[int, float], given: Given) -> dict[int, float]:
-        """Choices are independent, so observing one only changes its own weights."""
-        excluded = self._ruled_out(given)
-        for choice in {self._choices.choice_of[outcome] for outcome in excluded}:
-            left = {
-                outcome: 0.0
-                if outcome in excluded
-                else changed.get(outcome, self._choices.weight[outcome])
-                for outcome in self._outcomes(choice)
-            }
-            total = math.fsum(left.values())
-            if not total:
-                raise EvidenceError("the evidence is impossible: what is given has probability 0")
-            changed.update((outcome, weight / total) for outcome, weight in left.items())
-        return changed
-
-    def _evidence_probability(self, changed: dict[int, float]) -> Scaled:
-        evidence = Scaled(1.0) if self._evidence is None else self._evidence.probability(changed)
-        if evidence.is_zero():
-            raise EvidenceError("the evidence is impossible: it has probability 0")
-        return evidence
+        return Batcher(self._smooth, self._inputs)
 
 
-def _restore(
-    joint: ListedGoal, evidence: ListedGoal | None, choices: ListedChoices, operators: Operators
+def load_circuit(
+    path: str | os.PathLike[str], variables: int | None = None, **options: Unpack[Options]
 ) -> Circuit:
-    lineage = choices.lineage()
-    compiled = None if evidence is None else evidence.goal(lineage)
-    return Circuit(joint.goal(lineage), compiled, OutcomeNames(lineage), operators)
+    """From a file of `Circuit.save`, or an .nnf file of c2d or d4.
+
+    `variables` is how many an .nnf file has, which one of d4's does not say.
+    """
+    from plp.formats.nnf_reader import read_nnf
+
+    if not isinstance(path, (str, os.PathLike)):
+        raise PlpError(f"{path!r:.40} is not a path")
+    name, budget = os.fspath(path), budget_of(options)
+    budget.watch.begin("reading")
+    try:
+        with open(name, "rb") as file:
+            content = file.read()
+    except (OSError, ValueError) as fault:
+        raise PlpError(f"cannot read {name}: {getattr(fault, 'strerror', fault)}") from None
+    if not saving.looks_saved(content):
+        return Circuit.of(read_nnf(decode_source(name, content), budget, variables))
+    if variables is not None:
+        raise PlpError(f"{name} names its own variables", hint="leave out `variables`")
+    return Circuit(*saving.unpacked(name, content, budget))
+
+
+def _restore(content: bytes) -> Circuit:
+    return Circuit(*saving.unpacked("the pickle", content, Budget()))
+
+
+def _budget(options: Options) -> Budget:
+    budget = budget_of(options)
+    budget.watch.begin("evaluating")
+    return budget
+
+
+def _whole(what: str, number: object) -> int:
+    if not isinstance(number, Integral) or not 0 <= int(number) < 1 << 62:
+        raise PlpError(f"{what} is a whole number from 0 to 2^62, not {number!r:.40}")
+    return int(number)

@@ -13,7 +13,8 @@ from itertools import accumulate
 from plp.errors import Source
 from plp.lineage.graph import NO_TERM, Lineage
 from plp.lineage.literals import index_of, is_outcome
-from plp.syntax.operators import NEGATIONS
+from plp.syntax.operators import NEGATIONS, Operators
+from plp.syntax.writer import write
 from plp.terms import Term, Value, indicator
 
 
@@ -33,6 +34,13 @@ class OutcomeNames:
         if outcome in self._ambiguous or indicator(head)[0] in NEGATIONS:
             return self.long_name(outcome)
         return head
+
+    def text(self, outcome: int, operators: Operators) -> str:
+        """The name as it is written, mostly without making its term."""
+        text = self.lineage.glossary.text(self.choices.term[outcome])
+        if outcome in self._ambiguous or text.startswith(NEGATIONS):
+            return write(self.name(outcome), operators)
+        return text
 
     def long_name(self, outcome: int) -> Term:
         glossary, choice = self.lineage.glossary, self.choices.choice_of[outcome]

@@ -10,7 +10,7 @@ from plp.arrays import Ints
 from plp.circuit.evaluate import backward, forward
 from plp.circuit.scaled import Scaled
 from plp.circuit.values import ScaledValues, SemiringValues
-from plp.inference.compile import compile_goal
+from plp.inference.smooth import compile_smooth
 from plp.limits import Budget
 from tests.compiler.ground_programs import Built, Meaning, spreading
 
@@ -39,10 +39,12 @@ def test_fractions_give_the_value_and_every_derivative(seed):
     program = spreading(Random(seed))
     program.evidence = program.queries[:1]
     built, meaning = Built(program), Meaning(program)
-    goal = compile_goal(built.lineage, built.evidence, Budget())
+    compiled = compile_smooth(built.lineage, built.evidence, Ints(), Budget())
+    goal = compiled.smooth
     circuit, ring = goal.circuit, Exact()
     outcomes = [(c, v) for c, weights in enumerate(program.choices) for v in range(len(weights))]
-    leaves = dict(zip(circuit.leaf_node.to_list(), circuit.leaf_outcome.to_list(), strict=True))
+    picked = [compiled.outcomes[input] for input in circuit.leaf_outcome.to_list()]
+    leaves = dict(zip(circuit.leaf_node.to_list(), picked, strict=True))
     values = SemiringValues(ring, 2 * circuit.node_count())
     for node, outcome in leaves.items():
         choice, value = outcomes[outcome]

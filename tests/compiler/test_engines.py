@@ -5,16 +5,18 @@ from random import Random
 
 import pytest
 
+from plp.arrays import Ints
+from plp.circuit import checks
 from plp.circuit.checks import check as check_properties
 from plp.circuit.evaluate import weigh
 from plp.circuit.values import ScaledValues
 from plp.errors import ProgramError
-from plp.inference.compile import compile_goal
 from plp.inference.conflict import Impossible
 from plp.inference.marginals import marginals
 from plp.inference.mpe import most_probable_world
 from plp.inference.smooth import compile_smooth
 from plp.limits import Budget
+from plp.results.ratios import Sum
 from tests.compiler.ground_programs import KINDS, Built, Meaning
 
 SEEDS = range(int(os.environ.get("PLP_GROUND_PROGRAMS", "120")))
@@ -60,15 +62,17 @@ def check_mpe(program, meaning, built, engine):
 
 
 def check_circuit(program, meaning, built, engine, rng):
-    goal = compile_goal(built.lineage, built.evidence, Budget(), engine)
-    assert [verdict for verdict in goal.check() if not verdict.holds] == []
+    goal = compile_smooth(built.lineage, built.evidence, Ints(), Budget(), engine)
+    verdicts = checks.check(goal.smooth.circuit, goal.smooth.root, Budget())
+    assert [verdict for verdict in verdicts if not verdict.holds] == []
     # Weights that do not add up to 1 expose a choice that some model leaves out.
     weights = [
         [rng.random() for _ in old] if choice in goal.choices else old
         for choice, old in enumerate(program.choices)
     ]
-    flat = dict(enumerate(float(weight) for each in weights for weight in each))
-    assert float(goal.probability(flat)) == close(meaning.probability(program.evidence, weights))
+    flat = [float(weight) for each in weights for weight in each]
+    total = Sum(goal.smooth, [flat[outcome] for outcome in goal.outcomes], Budget()).total
+    assert float(total) == close(meaning.probability(program.evidence, weights))
 
 
 def check_watching(program, meaning, built, engine, rng):
@@ -108,7 +112,7 @@ def check(kind, seed):
         program.evidence = [(atom, True) for atom in range(len(program.predicates))]
         built = Built(program)
         with pytest.raises(ProgramError, match="undecided"):
-            compile_goal(built.lineage, built.evidence, Budget())
+            compile_smooth(built.lineage, built.evidence, Ints(), Budget())
 
 
 @pytest.mark.parametrize("kind", KINDS)

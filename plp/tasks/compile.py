@@ -1,0 +1,82 @@
+"""`Model.compile`: a goal, the evidence and some observable atoms, as one circuit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from plp.arrays import ints_of
+from plp.goals import Given, Goal, asked, conditions, grounded
+from plp.grounding.program import Program
+from plp.inference.smooth import Compiled, compile_smooth
+from plp.lineage.graph import NO_TERM
+from plp.options import Options, budget_of, engine_of
+from plp.results.circuit import Circuit
+from plp.results.flat import array_of
+from plp.results.inputs import EVERY_MODEL, NO_GOAL, Inputs, Names
+from plp.results.names import OutcomeNames
+from plp.syntax.operators import Operators
+from plp.terms import Value
+
+
+def compile_circuit(
+    program: Program,
+    goal: Goal | None,
+    given: Given,
+    observable: Goal | Iterable[Goal],
+    options: Options,
+) -> Circuit:
+    budget, operators = budget_of(options), program.operators
+    wanted = conditions(observable, operators)
+    goals = [] if goal is None else [asked(goal, operators)]
+    if goals and not wanted:
+        grounding = grounded(program, goals, given, True, budget)
+        evidence, atoms, last = grounding.evidence.to_list(), [], grounding.answers.to_list()
+    else:
+        # What is given has one literal for all its answers, as the goal must.
+        grounding = grounded(program, wanted, conditions(given, operators) + goals, False, budget)
+        evidence, atoms = grounding.evidence.to_list(), grounding.answers.to_list()
+        last = [evidence.pop() for _ in goals]
+
+    # The worlds where the goal fails are kept only if something may have to be divided by them.
+    is_alone = bool(goals) and not evidence and not atoms
+    required, watched = map(ints_of, (last, []) if is_alone else (evidence, atoms + last))
+    compiled = compile_smooth(grounding.lineage, required, watched, budget, engine_of(options))
+    holding = np.arange(len(atoms)) * 2 + compiled.indicator(0, True)
+    goal_input = compiled.indicator(len(atoms), True) if goals else NO_GOAL
+    inputs = Inputs(
+        array_of(compiled.smooth.bounds).astype(np.int64),
+        np.array(compiled.weights()),
+        _facts(compiled, operators),
+        Names(holding, grounding.answer_value, grounding.answer_text, operators),
+        EVERY_MODEL if is_alone else goal_input,
+        lambda: _written_labels(compiled),
+    )
+    return Circuit(compiled.smooth, inputs)
+
+
+def _facts(compiled: Compiled, operators: Operators) -> Names:
+    """The heads, in the order of the program. Each is named when it is first asked for."""
+    choices, names = compiled.lineage.choices, OutcomeNames(compiled.lineage)
+    outcomes = np.array(compiled.outcomes, np.int64)
+    heads = np.flatnonzero(np.asarray(choices.term)[outcomes] != NO_TERM)
+    clauses = array_of(choices.clause)[array_of(choices.choice_of)[outcomes[heads]]]
+    heads = heads[np.argsort(clauses, kind="stable")]
+    outcome_at = outcomes[heads].item
+    return Names(
+        heads,
+        lambda position: names.name(outcome_at(position)),
+        lambda position: names.text(outcome_at(position), operators),
+        operators,
+    )
+
+
+def _written_labels(compiled: Compiled) -> dict[int, Value]:
+    labels_of, start = compiled.lineage.glossary.labels, compiled.smooth.start
+    return {
+        start(variable) + head: label
+        for variable, choice in enumerate(compiled.choices)
+        for head, label in enumerate(labels_of(choice))
+        if type(label) is not float
+    }
