@@ -18,7 +18,7 @@ from plp.watch import Watch
 
 if TYPE_CHECKING:
     from plp.inference.memo import Memo
-    from plp.results.circuit import Circuit
+    from plp.results.circuit import Circuit, load_circuit
     from plp.results.fit import Fit
 
 __version__ = "0.2.0"
@@ -28,6 +28,7 @@ _LATER = {
     "Circuit": "plp.results.circuit",
     "Fit": "plp.results.fit",
     "Memo": "plp.inference.memo",
+    "load_circuit": "plp.results.circuit",
 }
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
     "Var",
     "Watch",
     "load",
+    "load_circuit",
     "parse",
     "predicate",
 ]
