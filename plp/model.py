@@ -27,9 +27,10 @@ from plp.terms import Term, Value, as_value
 if TYPE_CHECKING:
     from plp.results.circuit import Circuit
     from plp.results.dnf import Dnf
-    from plp.results.explanation import Explanation
+    from plp.results.explanation import Explanation, State
     from plp.results.fit import Fit
     from plp.results.samples import Bounds, Estimates, Sample
+    from plp.results.strategy import Strategy
     from plp.results.why import Why
     from plp.tasks.check import Findings
     from plp.workers import Cluster
@@ -85,17 +86,25 @@ class Model:
         *goals: Goal,
         given: Given = None,
         any: bool = False,
+        do: Given = None,
         jobs: int = 1,
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> Answers:
         """The probability of each answer of the goals or, without goals, of the program's queries.
 
-        With `any`, each goal has one answer: the probability that it has some.
+        With `any`, each goal has one answer: the probability that it has some. `do` sets atoms
+        whatever their rules say; the evidence is still about the world where they were not set.
         """
         budget, observed = budget_of(options), conditions(given, self._program.operators)
-        grounding = grounded(self._program, goals, observed, any, budget)
-        question = (grounding.lineage, grounding.answers, grounding.evidence)
+        if actions := conditions(do, self._program.operators):
+            from plp.tasks.do import both_worlds
+
+            worlds = both_worlds(self._program, goals, observed, actions, any, budget)
+            actual, grounding, question = worlds
+        else:
+            actual = grounding = grounded(self._program, goals, observed, any, budget)
+            question = (grounding.lineage, grounding.answers, grounding.evidence)
         engine, memo = engine_of(options), options.get("memo")
         try:
             if jobs == 1 and cluster is None:
@@ -105,7 +114,7 @@ class Model:
 
                 found = shared_marginals(*question, budget, engine, memo, jobs, cluster)
         except Impossible as conflict:
-            raise contradiction(conflict, grounding, observed) from None
+            raise contradiction(conflict, actual, observed) from None
         size, operators = grounding.answers.size, self._program.operators
         return Answers(size, grounding, found.probability, found.evidence, operators, any)
 
@@ -114,12 +123,15 @@ class Model:
         goal: Goal,
         given: Given = None,
         *,
+        do: Given = None,
         jobs: int = 1,
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> float:
         """The probability that the goal has some answer."""
-        answers = self.query(goal, given=given, any=True, jobs=jobs, cluster=cluster, **options)
+        answers = self.query(
+            goal, given=given, any=True, do=do, jobs=jobs, cluster=cluster, **options
+        )
         return answers.value_at(0)
 
     def mpe(
@@ -147,6 +159,20 @@ class Model:
             TermMap(count, grounding.answer_value, lambda at: world.holds(answers[at]), operators),
             lambda: chosen_heads(world.outcomes.to_list(), OutcomeNames(lineage), operators),
         )
+
+    def map(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> State:
+        """The likeliest joint values of the goals' answers or, without goals, of the program's
+        queries, with everything else summed out.
+        """
+        from plp.tasks.map import likeliest_state
+
+        return likeliest_state(self._program, goals, given, options)
+
+    def dt(self, given: Given = None, **options: Unpack[Options]) -> Strategy:
+        """The decisions with the highest expected utility."""
+        from plp.tasks.dt import best_strategy
+
+        return best_strategy(self._program, given, options)
 
     def compile(
         self,

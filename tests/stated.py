@@ -1,9 +1,9 @@
 """Programs that state what they must give, in comment lines:
 
-%? task mpe            query, the default, or mpe
+%? task mpe            query, the default, mpe or map
 %? wet(lawn) 0.35      an answer; one that is not listed has probability 0
-%? probability 0.24    mpe: the joint probability
-%? true fuse           mpe: true or false in the result
+%? probability 0.24    mpe, map: the joint probability
+%? true fuse           mpe, map: true or false in the result
 %? error evidence      refused, with this word in the message
 """
 
@@ -19,15 +19,15 @@ from plp.render import error_text
 def check_statements(text: str, load: Callable[[], plp.Model]) -> None:
     stated = [line.split(None, 1) for line in re.findall(r"^%\? (.*\S)", text, re.MULTILINE)]
     assert stated
-    task = plp.Model.mpe if ["task", "mpe"] in stated else plp.Model.query
     by_word = dict(stated)
+    task = getattr(plp.Model, by_word.get("task", "query"))
     if "error" in by_word:
         with pytest.raises(plp.PlpError) as caught:
             task(load())
         assert not isinstance(caught.value, plp.LimitError)
         shown = re.sub(r"\S+\.pl", "", error_text(caught.value))
         assert by_word["error"].lower() in shown.lower()
-    elif task is plp.Model.mpe:
+    elif task is not plp.Model.query:
         explanation = task(load())
         assert explanation.probability == pytest.approx(float(by_word["probability"]))
         for word, atom in stated:

@@ -26,15 +26,20 @@ class Builder:
     def __init__(
         self, choices: Choices, query_count: i64, smooth: bool, dense: bool = False
     ) -> None:
-        self.circuit: Final = Circuit()
+        self.circuit = Circuit()
         self.choices: Final = choices
         self.smooth = smooth
         self.dense = dense
+        self.maximised: i64 = 0  # The queries below this number are to be maximised over.
         self._leaf: Final = Ints(choices.outcome_count(), _UNBUILT)
         self._all_but: Final = Ints(choices.outcome_count(), _UNBUILT)
         self._anything: Final = Ints(choices.count() if smooth else 0, _UNBUILT)
         self._indicator: Final = Ints(2 * query_count, _UNBUILT)
         self._shared: dict[tuple[int, int], int] = {}
+
+    def restart(self) -> None:
+        """Begin another circuit, which must share no choice and no query with earlier ones."""
+        self.circuit = Circuit()
 
     def product(self, left: i64, right: i64) -> i64:
         if left <= ONE:
@@ -112,7 +117,7 @@ class Builder:
         """What a world is multiplied by where a demand holds, or fails."""
         if tag == REQUIRED:
             return ONE if holds else ZERO
-        if not holds and not self.smooth:
+        if not holds and not self.smooth and tag >= self.maximised:
             return ONE
         index = 2 * tag + (1 if holds else 0)
         if self._indicator[index] == _UNBUILT:

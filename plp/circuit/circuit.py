@@ -23,6 +23,7 @@ ONE: Final = 1
 # Why no two terms of a node hold together. A number from 0 up is the variable that they decide.
 NO_REASON: Final = -1  # A leaf, or a single product.
 DISTINCT_STATES: Final = -2  # Each world puts the operands in one state, and no two share it.
+DECISIVE: Final = -3  # The same, and the states differ in the queries that are maximised over.
 
 NO_OUTCOME: Final = -1
 MAX_NODES: Final = 1 << 30
@@ -70,8 +71,8 @@ class Circuit:
         block.push(left)
         block.push(right)
 
-    def add_contraction(self, contraction: Contraction) -> i64:
-        contraction.root = self.new_node(DISTINCT_STATES)
+    def add_contraction(self, contraction: Contraction, reason: i64) -> i64:
+        contraction.root = self.new_node(reason)
         self.contractions[len(self.blocks) - 1] = contraction
         self._block = Ints()
         self.blocks.append(self._block)

@@ -22,7 +22,7 @@ def forward(circuit: Circuit, values: Values, budget: Budget) -> None:
             values.multiply_add(block[term], block[term + 1], block[term + 2])
         budget.spend(block.size // 3)
         if number in circuit.contractions:
-            _contract(circuit, circuit.contractions[number], values, budget)
+            contract(circuit, circuit.contractions[number], values, budget)
 
 
 def backward(circuit: Circuit, values: Values, roots: Ints, budget: Budget) -> None:
@@ -74,7 +74,7 @@ def best_model(circuit: Circuit, root: i64, weights: vec[float], budget: Budget)
     return outcomes
 
 
-def _contract(circuit: Circuit, contraction: Contraction, values: Values, budget: Budget) -> None:
+def contract(circuit: Circuit, contraction: Contraction, values: Values, budget: Budget) -> None:
     from plp.circuit.dense import DensePass
 
     assert isinstance(values, ScaledValues)

@@ -97,6 +97,13 @@ class ScaledValues(Values):
         self._parts[2 * target] = mantissa
         self._parts[2 * target + 1] = exponent
 
+    def fraction(self, target: i64, left: i64, right: i64) -> float:
+        """How much of a target that is not zero this product is."""
+        parts = self._parts
+        gap = parts[2 * left + 1] + parts[2 * right + 1] - parts[2 * target + 1]
+        ratio = parts[2 * left] * parts[2 * right] / parts[2 * target]
+        return ratio if gap == 0.0 else Scaled(ratio, gap).__float__()
+
     def attains(self, target: i64, left: i64, right: i64) -> bool:
         """Whether this product is the target's maximum. Rescaling is exact, so equality is too."""
         product = self.get(left).times(self.get(right))

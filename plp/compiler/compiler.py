@@ -127,6 +127,12 @@ class Compiler:
                 answers.evidence_roots.push(group.root)
         return answers
 
+    def simplify(self, demands: Demands) -> Formula:
+        """The formula that the engines would be given for these demands."""
+        formula = self._rewrite(demands)
+        stratified = self._stratified(formula) if formula.has_negative_loop else formula
+        return simplified(stratified, self._budget)
+
     def finish(self) -> Circuit:
         """The circuit. Time from here on counts as evaluating."""
         circuit = self.builder.circuit

@@ -189,6 +189,8 @@ class Race:
         return self._advance(self._cells.elimination(dense.plan, dense), FOREVER)
 
     def _other_contenders(self) -> list[Contender]:
+        if self._planner.settles_maxima():
+            return []  # Their circuits would leave the maximum to a search.
         contenders: list[Contender] = [Search(self.formula, self._builder, self._budget)]
         forward = self._planner.forward()
         if forward.is_runnable():

@@ -49,6 +49,12 @@ def empty_program(
     return Program(Database(settings, ROOT), [])
 
 
+def layer_over(program: Program) -> Database:
+    """A database to change, which leaves the program as it is."""
+    parent = program.database
+    return Database(parent.settings, parent.store.extension(), parent)
+
+
 def consult(
     program: Program, source: Source, folder: str | None, budget: Budget, solver: Solver
 ) -> Program:

@@ -47,6 +47,10 @@ class Glossary:
         """The labels of a choice's heads, as its instance binds them."""
         raise NotImplementedError
 
+    def key(self, choice: i64) -> str:
+        """What the choice is known by in every lineage of the program."""
+        raise NotImplementedError
+
     def exact(self, label: i64) -> "Fraction":
         """The value of a probability as it was written, without rounding."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""A most probable world."""
+"""A most probable world, and a most probable state of the queries."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -9,7 +9,20 @@ from plp.results.names import OutcomeNames
 from plp.syntax.operators import Operators
 
 
-class Explanation:
+class State:
+    """The likeliest joint values of the query `atoms`, and their probability with the evidence."""
+
+    def __init__(self, exact: Scaled, atoms: TermMap[bool]) -> None:
+        self.exact = exact
+        self.probability = float(exact)
+        self.log_probability = exact.log()
+        self.atoms = atoms
+
+    def __repr__(self) -> str:
+        return f"<State {self.exact.text()}: {self.atoms!r}>"
+
+
+class Explanation(State):
     """The likeliest world where the goal and the evidence hold, and its joint probability.
 
     `atoms` says which of the program's query atoms are true there; it is empty if a goal was given.
@@ -18,10 +31,7 @@ class Explanation:
     def __init__(
         self, exact: Scaled, atoms: TermMap[bool], decode: Callable[[], TermMap[bool]]
     ) -> None:
-        self.exact = exact
-        self.probability = float(exact)
-        self.log_probability = exact.log()
-        self.atoms = atoms
+        super().__init__(exact, atoms)
         self._decode = decode
 
     @cached_property

@@ -46,6 +46,8 @@ class DensePlan:
             if rows > few or self.is_dense[left] or self.is_dense[right]:
                 self.is_dense[table] = 1
                 self.cost += _dense_cost(one, other, result, plan.variables)
+                if plan.maxima is not None and not plan.is_decisive(table - first):
+                    self.cost = HOPELESS
             else:
                 self.cost += 2.0 * rows
 

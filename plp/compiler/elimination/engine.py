@@ -9,7 +9,7 @@ from mypy_extensions import i64
 
 from plp.arrays import Ints
 from plp.circuit.builder import Builder
-from plp.circuit.circuit import ZERO
+from plp.circuit.circuit import DECISIVE, DISTINCT_STATES, ZERO
 from plp.compiler.contender import UNFINISHED, Contender
 from plp.compiler.elimination.cases import CaseBook
 from plp.compiler.elimination.dense import Contractor, DensePlan
@@ -66,6 +66,8 @@ class Elimination(Contender):
                 right = self._side(plan.right[self._joins_done])
                 join = Join(left, right, self._maker)
                 self._join = join
+                if plan.is_decisive(self._joins_done):
+                    join.result.make_decisive()
             if not join.advance(deadline):
                 return UNFINISHED
             if join.result.size == 0:
@@ -74,7 +76,8 @@ class Elimination(Contender):
             self._joins_done += 1
             self._join = None
         if self._contractor is not None and self._contractor.takes(len(plan.scopes) - 1):
-            return self._builder.circuit.add_contraction(self._contractor.contraction)
+            reason = DISTINCT_STATES if plan.maxima is None else DECISIVE
+            return self._builder.circuit.add_contraction(self._contractor.contraction, reason)
         last = self._take(len(plan.scopes) - 1)
         return self._builder.product(last.node(0) if last.size else ZERO, self._unused())
 

@@ -11,6 +11,7 @@ from mypy_extensions import i64
 from plp.arrays import Ints
 from plp.compiler.elimination.cases import MOST_CASES, case_count
 from plp.compiler.elimination.factors import Factor, Factors
+from plp.compiler.elimination.maxima import Maxima
 from plp.compiler.elimination.variables import GUESSED, HIDDEN, PLAIN, Variables
 
 HOPELESS: Final = 1e300
@@ -69,6 +70,21 @@ class Scope:
         all_read = self.read(position) == variables.readers[self.variable(position)]
         return all_read and self.is_complete(position, variables)
 
+    def is_half_defined(self, position: i64, variables: Variables) -> bool:
+        return self.defined(position) > 0 and not self.is_complete(position, variables)
+
+    def merges_with(self, other: "Scope", variables: Variables) -> bool:
+        """Whether a join would pool what has fired for a variable on the two sides, or supports."""
+        theirs: i64 = 0
+        for mine in range(self.size):
+            while theirs < other.size and other.variable(theirs) < self.variable(mine):
+                theirs += 1
+            if theirs < other.size and other.variable(theirs) == self.variable(mine):
+                is_plain = variables.kind[self.variable(mine)] == PLAIN
+                if not is_plain or (self.defined(mine) and other.defined(theirs)):
+                    return True
+        return False
+
     def union(self, other: "Scope") -> "Scope":
         both = Scope()
         mine: i64 = 0
@@ -105,7 +121,7 @@ class Scope:
 
     def _states(self, position: i64, variables: Variables) -> float:
         values = float(variables.value_count(self.variable(position)))
-        half_defined = self.defined(position) and not self.is_complete(position, variables)
+        half_defined = self.is_half_defined(position, variables)
         return 2.0 * values - 1.0 if half_defined and self.read(position) else values
 
 
@@ -122,8 +138,9 @@ def bag_of(factor: Factor) -> Scope:
 
 @final
 class Plan:
-    def __init__(self, variables: Variables) -> None:
+    def __init__(self, variables: Variables, maxima: Maxima | None) -> None:
         self.variables: Final = variables
+        self.maxima: Final = maxima
         self.scopes: list[Scope] = []
         self.left: Final = Ints()
         self.right: Final = Ints()
@@ -131,7 +148,7 @@ class Plan:
         self.width: i64 = 0
 
     def copy(self) -> "Plan":
-        plan = Plan(self.variables)
+        plan = Plan(self.variables, self.maxima)
         plan.scopes = self.scopes.copy()
         for join in range(self.left.size):
             plan.left.push(self.left[join])
@@ -142,6 +159,20 @@ class Plan:
 
     def is_runnable(self) -> bool:
         return self.cost < HOPELESS
+
+    def is_decisive(self, join: i64) -> bool:
+        """Whether the products that reach one state all differ in the maximised queries."""
+        maxima, variables = self.maxima, self.variables
+        if maxima is None:
+            return False
+        one, other = self.scopes[self.left[join]], self.scopes[self.right[join]]
+        if one.merges_with(other, variables):
+            return False
+        bag = one.union(other)
+        for position in range(bag.size):
+            if bag.is_finished(position, variables) and not maxima.is_told(bag.variable(position)):
+                return False
+        return True
 
     def add_factor(self, factors: Factors, factor: Factor) -> None:
         cases = case_count(factors, factor)

@@ -1,4 +1,8 @@
-"""Draws plans, and keeps the one whose tables are smallest by estimate."""
+"""Draws plans, and keeps the one whose tables are smallest by estimate.
+
+Where queries are to be maximised over, each order gives two plans. One makes every sum before any
+maximum. The other keeps to the order, which may be far narrower, but gives only a bound.
+"""
 
 from typing import Final, final
 
@@ -6,8 +10,9 @@ from mypy_extensions import i64
 
 from plp.arrays import Groups, Ints, ints_of, mix
 from plp.compiler.elimination.factors import Factors
+from plp.compiler.elimination.maxima import maxima_of
 from plp.compiler.elimination.orders import Graph, Sweep, decomposition_order, farthest
-from plp.compiler.elimination.plan import HOPELESS, Plan
+from plp.compiler.elimination.plan import HOPELESS, Plan, Scope
 from plp.limits import Budget
 from plp.lineage.literals import index_of, is_outcome
 from plp.lineage.variables import levels
@@ -16,6 +21,14 @@ _NONE: Final = -1
 _WIDEST_CORE: Final = 30
 _BEYOND_REPAIR: Final = 1e18
 _STEPS_A_TABLE: Final = 120  # What drawing a plan costs, for each factor.
+# A plan that only bounds the maximum is taken to need this many passes, each as dear as compiling,
+_BRANCHES: Final = 2000.0
+_AFFORDABLE: Final = 4e7  # unless the exact one would take too much memory.
+
+# The phases of a plan with its sums first.
+_SUMMING: Final = 0
+_COMPLETING: Final = 1
+_MAXIMISING: Final = 2
 
 
 @final
@@ -23,15 +36,19 @@ class Planner:
     def __init__(self, factors: Factors, budget: Budget) -> None:
         self._factors: Final = factors
         self._budget: Final = budget
-        self._start: Final = Plan(factors.variables)
+        self._maxima: Final = maxima_of(factors.variables)
+        self._start: Final = Plan(factors.variables, self._maxima)
         for factor in factors.items:
             self._start.add_factor(factors, factor)
             budget.spend(16)
         self._tables: Final = Ints()  # Those that every plan starts from, and the factor of each.
         self._table_factor: Final = Ints()
+        self._held: Final[set[int]] = set()  # Weights that keep their variables from the sums.
+        self._has_sums: Final = self._any_sums()
         self._absorb_weights()
         self.best = self._start.copy()
         self.best.cost = HOPELESS
+        self._narrowest = self._sums_first = self.best
         self.draws: i64 = 0
         self.steps_a_draw: i64 = _STEPS_A_TABLE * len(factors.items)
         self._graph: Final = Graph(factors) if self._start.is_runnable() else None
@@ -59,9 +76,26 @@ class Planner:
         else:
             order = decomposition_order(graph, draws, weighted=draws % 3 == 2)
         if order is not None:
-            plan = self._by_buckets(ints_of([graph.variable[each] for each in order.to_list()]))
-            if plan.cost < self.best.cost or not self.best.is_runnable():
-                self.best = plan
+            self._try(ints_of([graph.variable[each] for each in order.to_list()]))
+
+    def settles_maxima(self) -> bool:
+        """Whether there are queries to maximise over, and the best plan is sure to do that soon."""
+        is_exact = self._maxima is not None and (
+            self.best is self._sums_first or not self._has_sums
+        )
+        return is_exact and self.best.cost < _AFFORDABLE
+
+    def _try(self, order: Ints) -> None:
+        self.best = self._narrowest = self._better(self._narrowest, order, False)
+        if self._has_sums:
+            exact = self._sums_first = self._better(self._sums_first, order, True)
+            bounding = self._narrowest.cost
+            if exact.cost <= max(2.0 * bounding, min(_BRANCHES * bounding, _AFFORDABLE)):
+                self.best = exact if exact.is_runnable() else self.best
+
+    def _better(self, plan: Plan, order: Ints, sums_first: bool) -> Plan:
+        other = self._by_buckets(order, sums_first, plan.cost)
+        return other if other.cost < plan.cost or not plan.is_runnable() else plan
 
     def forward(self) -> Plan:
         """One table that takes in the rules from causes to effects, and so never guesses.
@@ -122,35 +156,69 @@ class Planner:
             factor = self._factors.items[number]
             if not factor.rules.size and plan.scopes[number].size:
                 target = host[factor.reads[0]]
-                table[target] = plan.join(table[target], number)
-                table[number] = _NONE
+                if self._is_maximised(factor.reads[0]) and self._needs_sum(plan.scopes[target]):
+                    self._held.add(number)
+                else:
+                    table[target] = plan.join(table[target], number)
+                    table[number] = _NONE
         for number in range(count):
             if table[number] != _NONE:
                 self._tables.push(table[number])
-                self._table_factor.push(number)
+                reads = self._factors.items[number].reads
+                self._table_factor.push(host[reads[0]] if number in self._held else number)
 
-    def _by_buckets(self, order: Ints) -> Plan:
+    def _is_maximised(self, variable: i64) -> bool:
+        maxima = self._maxima
+        return maxima is not None and maxima.is_maximised(variable)
+
+    def _any_sums(self) -> bool:
+        return self._maxima is not None and any(map(self._needs_sum, self._start.scopes))
+
+    def _needs_sum(self, scope: Scope) -> bool:
+        for position in range(scope.size):
+            if self._phase(scope, position) != _MAXIMISING:
+                return True
+        return False
+
+    def _phase(self, scope: Scope, position: i64) -> i64:
+        """When a plan with its sums first takes up this table for the sake of this variable."""
+        maxima = self._maxima
+        if maxima is None or not maxima.is_told(scope.variable(position)):
+            return _SUMMING
+        if scope.is_half_defined(position, self._factors.variables):
+            return _COMPLETING
+        return _MAXIMISING
+
+    def _by_buckets(self, order: Ints, sums_first: bool, limit: float) -> Plan:
         """Bucket elimination (Dechter, 1999): join all the tables of each variable in turn."""
         plan = self._start.copy()
         turn = self._turns(order)
-        last = 2 * order.size
+        phase = 2 * order.size if sums_first else i64(0)
+        last = 2 * order.size + _MAXIMISING * phase
         buckets: dict[int, list[int]] = {}
         for position in range(self._tables.size):
             table = self._tables[position]
-            buckets.setdefault(self._first_turn(plan, table, turn, -1, last), []).append(table)
+            first = self._first_turn(plan.scopes[table], turn, phase, -1, last)
+            buckets.setdefault(first, []).append(table)
         for now in range(last + 1):
             if now not in buckets:
                 continue
             by_size = sorted([(plan.scopes[each].rows, each) for each in buckets.pop(now)])
+            if self._held and not sums_first:
+                by_size.sort(key=self._is_held)
             table = by_size[0][1]
             for _, other in by_size[1:]:
                 table = plan.join(table, other)
                 self._budget.spend(_STEPS_A_TABLE)
-                if plan.cost >= self.best.cost:
+                if plan.cost >= limit:
                     plan.cost = HOPELESS
                     return plan
-            buckets.setdefault(self._first_turn(plan, table, turn, now, last), []).append(table)
+            first = self._first_turn(plan.scopes[table], turn, phase, now, last)
+            buckets.setdefault(first, []).append(table)
         return plan
+
+    def _is_held(self, sized: tuple[float, int]) -> bool:
+        return sized[1] in self._held
 
     def _turns(self, order: Ints) -> Ints:
         """When each variable is eliminated. A goal waits for the rest of its cycle."""
@@ -164,10 +232,13 @@ class Planner:
                 turn[goal] = turn[atom] + 1
         return turn
 
-    def _first_turn(self, plan: Plan, table: i64, turn: Ints, now: i64, last: i64) -> i64:
-        scope = plan.scopes[table]
+    def _first_turn(self, scope: Scope, turn: Ints, phase: i64, now: i64, last: i64) -> i64:
+        """`phase` is how many turns each phase has, or 0 if there is only one."""
         first = last
         for position in range(scope.size):
-            if now < turn[scope.variable(position)] < first:
-                first = turn[scope.variable(position)]
+            due = turn[scope.variable(position)]
+            if phase:
+                due += phase * self._phase(scope, position)
+            if now < due < first:
+                first = due
         return first

@@ -11,7 +11,7 @@ from mypy_extensions import i64
 
 from plp.arrays import Chains, mix
 from plp.circuit.builder import Builder, Sums
-from plp.circuit.circuit import DISTINCT_STATES, ZERO
+from plp.circuit.circuit import DECISIVE, DISTINCT_STATES, ZERO
 from plp.limits import Budget
 
 
@@ -48,6 +48,9 @@ class Table:
         self._index: Final = Chains()
         self._sums: Final = Sums(builder, DISTINCT_STATES)
         self._budget: Final = budget
+
+    def make_decisive(self) -> None:
+        self._sums.reason = DECISIVE
 
     def cell(self, number: i64, index: i64) -> i64:
         return self._cells[number * self.stride + index]

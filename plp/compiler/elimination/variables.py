@@ -34,6 +34,7 @@ FORBIDDEN: Final = -1  # The value of an atom that must be false, and that nothi
 class Variables:
     def __init__(self, formula: Formula, builder: Builder) -> None:
         self.formula: Final = formula
+        self.maximised = builder.maximised
         count = formula.vertex_count()
         self.kind: Final = Ints(count, PLAIN)
         self.size: Final = Ints(count, 1)

@@ -208,5 +208,6 @@ class Chooser:
     def _close(self, key: i64, first: i64, position: i64, instance: i64) -> None:
         self._choices.close(position, instance)
         self._first_outcome.put(key, first)
+        self._glossary.keys.push(key)
         if self.dice is not None:
             self._picked.push(self.dice.pick(key, self._choices.count() - 1))

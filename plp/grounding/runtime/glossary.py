@@ -14,6 +14,7 @@ from plp.grounding.storage.cells import (
     INT,
     STRUCT,
     CellMap,
+    Cells,
     arity_of,
     name_of,
     payload,
@@ -51,6 +52,7 @@ class TermGlossary(Glossary):
         self._operator_names: Final = {*operators.prefix, *operators.infix, *operators.postfix}
         self.answer_terms = AnswerTerms()
         self.choices = Choices()
+        self.keys: Final = Cells()
         # The labels of the choices whose weights do not show them in full.
         self.written_labels: dict[int, list[Value]] = {}
 
@@ -107,6 +109,10 @@ class TermGlossary(Glossary):
 
     def span(self, clause: i64) -> Span | None:
         return self._database.span(clause)
+
+    def key(self, choice: i64) -> str:
+        first_head = self.choices.term[self.choices.start(choice)]
+        return f"{self.text(self.keys[choice])} {self.text(first_head)}"
 
     def labels(self, choice: i64) -> list[Value]:
         written, choices = self.written_labels.get(choice), self.choices

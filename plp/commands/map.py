@@ -1,0 +1,36 @@
+"""`plp map`."""
+
+from plp import render
+from plp.commands import Command, Job, Lines
+from plp.commands.flags import Flags
+from plp.syntax.writer import write
+from plp.terms import Term
+
+
+class Map(Command):
+    examples = ("plp map weather.pl", "plp map smokers.pl -g 'smokes(X)' --true")
+    prompt_example = ":map smokes(X)"
+
+    true = False
+
+    def add_flags(self, flags: Flags) -> None:
+        flags.goals("find the likeliest state of GOAL's answers, not of the files' queries")
+        flags.switch("--true", help="list only the atoms that are true")
+        flags.formats()
+        flags.ignored("-s --search VALUE", "the search is always exact")
+
+    def run(self, job: Job) -> Lines:
+        state, operators = (
+            job.model.map(*self.goal, given=self.given, **job.options),
+            job.model.operators,
+        )
+        if not state.atoms and not self.goal:
+            job.hint_at_queries()
+        listed = [(atom, holds) for atom, holds in state.atoms.items() if holds or not self.true]
+        if self.format == "json":
+            atoms = {write(atom, operators): holds for atom, holds in listed}
+            return job.json({"atoms": atoms} | render.probability_fields(state.exact))
+        literals = [
+            write(atom if holds else Term("\\+", atom), operators) for atom, holds in listed
+        ]
+        return [*[line + "\n" for line in literals], f"% Probability: {state.exact.text()}\n"]

@@ -1,0 +1,54 @@
+"""What a plan must know of the queries that are to be maximised over.
+
+A join whose rows differ only in those queries may take the greatest product where others take the
+sum. If all sums come before all maxima, the result is the marginal MAP. Otherwise it is an upper
+bound on it (Park and Darwiche, 2003).
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from plp.arrays import Ints, Marks
+from plp.compiler.elimination.variables import FORBIDDEN, PLAIN, Variables
+from plp.lineage.formula import REQUIRED
+from plp.lineage.literals import is_negated, subject_of
+
+
+@final
+class Maxima:
+    """A variable is *told* if the maximised queries and the evidence leave it only one value."""
+
+    def __init__(self, variables: Variables) -> None:
+        count, demands = variables.size.size, variables.formula.demands
+        self._variables: Final = variables
+        self._is_asked: Final = Ints(count)
+        self._unnamed: Final = Ints()  # How many of a variable's values no demand tells apart.
+        for variable in range(count):
+            self._unnamed.push(variables.value_count(variable))
+        named = Marks(variables.formula.subject_count())
+        for demand in range(demands.count()):
+            literal, tag = demands.literal[demand], demands.tag[demand]
+            if tag >= variables.maximised or variables.value(literal) == FORBIDDEN:
+                continue
+            variable = variables.of(literal)
+            if tag != REQUIRED:
+                self._is_asked[variable] = 1
+            if tag == REQUIRED and not is_negated(literal):
+                self._unnamed[variable] = 0
+            elif named.add(subject_of(literal)):
+                self._unnamed[variable] -= 1
+
+    def is_told(self, variable: i64) -> bool:
+        return self._unnamed[variable] <= 1 and self._variables.kind[variable] == PLAIN
+
+    def is_maximised(self, variable: i64) -> bool:
+        return self._is_asked[variable] != 0 and self.is_told(variable)
+
+
+def maxima_of(variables: Variables) -> Maxima | None:
+    tags = variables.formula.demands.tag
+    for demand in range(tags.size):
+        if REQUIRED < tags[demand] < variables.maximised:
+            return Maxima(variables)
+    return None

@@ -1,0 +1,68 @@
+"""Compiling the independent parts of a formula one by one, each with all its queries together."""
+
+from mypy_extensions import i64
+
+from plp.circuit.builder import Builder
+from plp.circuit.circuit import ONE
+from plp.compiler.contender import FOREVER
+from plp.compiler.groups import is_tiny, queries_of
+from plp.compiler.parts import PartCompiler
+from plp.compiler.race import Race
+from plp.compiler.search.engine import Search
+from plp.limits import Budget
+from plp.lineage.cone import Cone
+from plp.lineage.formula import NO_LOOP, REQUIRED, Demands, Formula
+from plp.lineage.literals import FALSE, TRUE, atom_literal, index_of, is_outcome
+from plp.lineage.simplify import independent_parts
+
+
+def open_parts(formula: Formula) -> list[Demands]:
+    """The demands that are not constant, in groups that share no atom and no choice."""
+    demands, open_demands = formula.demands, Demands()
+    for index in range(demands.count()):
+        if demands.literal[index] != TRUE and demands.literal[index] != FALSE:
+            open_demands.add_from(demands, index)
+    return independent_parts(formula, open_demands, Cone(formula))
+
+
+def constant_tags(formula: Formula, constant: i64) -> set[int]:
+    """The tags of the demands that have become this constant."""
+    demands = formula.demands
+    return {demands.tag[at] for at in range(demands.count()) if demands.literal[at] == constant}
+
+
+def compile_part(part: Formula, builder: Builder, budget: Budget, engine: str) -> i64:
+    """The root of a new circuit of the builder's, where each model has its indicators."""
+    stage = budget.watch.begin("compiling")
+    builder.restart()
+    root: i64 = ONE
+    if not queries_of(part.demands):
+        for group in PartCompiler(part, builder, budget, engine).finished:
+            root = builder.product(root, group.root)
+    elif engine == "search" or (engine == "auto" and is_tiny(part)):
+        root = Search(part, builder, budget).advance(FOREVER)
+        stage.count("parts by search", 1)
+    else:
+        _ask_beside_loops(part, builder.maximised)
+        race = Race(part, builder, budget)
+        root = race.run(engine)
+        stage.count(f"parts by {race.winner}", 1)
+    stage.count("products", builder.circuit.term_count())
+    return root
+
+
+def _ask_beside_loops(formula: Formula, maximised: i64) -> None:
+    """Ask for a copy of each maximised atom on a loop, so that its supports can be summed out
+    before its value is maximised over. A family of its own keeps a copy from being merged again.
+    """
+    demands = formula.demands
+    family: i64 = max(formula.family.to_list())
+    for demand in range(demands.count()):
+        literal = demands.literal[demand]
+        if REQUIRED < demands.tag[demand] < maximised and not is_outcome(literal):
+            if formula.loop[index_of(literal)] != NO_LOOP:
+                family += 1
+                copy = formula.add_atom(formula.origin[index_of(literal)], NO_LOOP, family)
+                formula.rules.add(copy, [literal])
+                demands.literal[demand] = atom_literal(copy)
+    formula.index_rules()

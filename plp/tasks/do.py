@@ -1,0 +1,82 @@
+"""Interventions and counterfactuals.
+
+The evidence is grounded in the program as it is, and the goals in the program with the atoms set.
+The two lineages then share their choices, which is all that the evidence can tell about.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from plp.arrays import Ints
+from plp.errors import ProgramError
+from plp.goals import Asked, Goal, grounded
+from plp.grounding.clauses.shapes import as_goal, operands, shaped
+from plp.grounding.clauses.statements import negated_head
+from plp.grounding.intervention import TOO_GENERAL, Setting, parted
+from plp.grounding.program import Program
+from plp.grounding.question import Grounding
+from plp.grounding.storage.faults import Thrown, shown
+from plp.limits import Budget
+from plp.lineage.graph import Lineage
+from plp.lineage.twin import Twin
+from plp.terms import is_ground
+
+
+class Worlds(NamedTuple):
+    """`question` is a lineage, with the literals of the answers and those of the evidence."""
+
+    actual: Grounding
+    imagined: Grounding
+    question: tuple[Lineage, Ints, Ints]
+
+
+def both_worlds(
+    program: Program,
+    goals: Sequence[Goal],
+    observed: list[Asked],
+    actions: list[Asked],
+    merge: bool,
+    budget: Budget,
+) -> Worlds:
+    unchanged, changed = parted(program, _settings(actions))
+    actual = grounded(unchanged, ["true"], observed, False, budget)
+    imagined = _grounded_under_settings(changed, goals, merge, budget)
+    if not actual.evidence.size:
+        return Worlds(actual, imagined, (imagined.lineage, imagined.answers, actual.evidence))
+    twin = Twin(imagined.lineage.glossary, budget)
+    evidence = twin.add(actual.lineage, actual.evidence)
+    answers = twin.add(imagined.lineage, imagined.answers)
+    return Worlds(actual, imagined, (twin.lineage, answers, evidence))
+
+
+def _settings(actions: list[Asked]) -> list[Setting]:
+    settings: dict[str, Setting] = {}
+    for action in actions:
+        span = action.span()
+        for literal in operands(action.term, ","):
+            denied = negated_head(literal)
+            atom, holds = as_goal(literal if denied is None else denied), denied is None
+            if atom is None:
+                raise ProgramError(f"{shown(literal)} is not an atom that could be set", span)
+            if holds and not is_ground(atom):
+                hint = "name each instance; only a negated atom may have variables"
+                raise ProgramError(f"{shown(atom)} cannot be set: it is not ground", span, hint)
+            if settings.setdefault(str(atom), Setting(atom, holds, span)).holds != holds:
+                raise ProgramError(f"{shown(atom)} is set both true and false", span)
+    return list(settings.values())
+
+
+def _grounded_under_settings(
+    program: Program, goals: Sequence[Goal], merge: bool, budget: Budget
+) -> Grounding:
+    try:
+        return grounded(program, goals, None, merge, budget)
+    except Thrown as error:
+        refused = shaped(error.ball, TOO_GENERAL, 1)
+        if refused is None:
+            raise
+        raise ProgramError(
+            f"the answer {shown(refused.args[0])} is not ground, and only part of it is set",
+            error.span,
+            "bind its variables before the call",
+        ) from None

@@ -1,0 +1,181 @@
+"""The best strategy is the one that trying them all finds."""
+
+import pickle
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import plp
+from plp.render import error_text
+from tests.oracle import Atom, Clause, Literal, Oracle, Program
+from tests.random_programs import PROGRAMS
+from tests.test_against_oracle import each_engine
+
+WORTHS = st.sampled_from([-40, -7, -2, -1, 0, 1, 3, 5, 60])
+
+
+def with_decisions(program, places):
+    """The program with a new decision in place of the choice of each of some ground clauses."""
+    clauses, decisions = [], []
+    for place, clause in enumerate(program.clauses):
+        if place not in places:
+            clauses.append(clause)
+            continue
+        options = tuple(Atom(f"pick{place}_{index}") for index in range(len(clause.heads)))
+        decisions.append(options)
+        for head, option in zip(clause.heads, options, strict=True):
+            clauses.append(Clause((head,), (), (*clause.body, Literal(option))))
+    return program._replace(clauses=tuple(clauses)), decisions
+
+
+def even(count):
+    return f"1/{max(2, count)}"
+
+
+def declaring(program, decisions, label):
+    clauses = [Clause(options, (label(len(options)),) * len(options)) for options in decisions]
+    return program._replace(clauses=(*program.clauses, *clauses))
+
+
+def scores(program, decisions, utilities):
+    """The expected utility of each strategy under which the evidence can hold."""
+    heads = {option for options in decisions for option in options}
+    program = program._replace(queries=(*heads, *(literal.atom for literal, _ in utilities)))
+    totals, likelihoods = Counter(), Counter()
+    for world in Oracle(declaring(program, decisions, even)).worlds():
+        if world.weight and world.satisfies(program.evidence):
+            picks = frozenset(map(str, world.true & heads))
+            likelihoods[picks] += world.weight
+            totals[picks] += world.weight * sum(
+                u for each, u in utilities if world.satisfies([each])
+            )
+    return {picks: totals[picks] / likelihood for picks, likelihood in likelihoods.items()}
+
+
+def check_strategy(program, decisions, utilities, engine):
+    expected = scores(program, decisions, utilities)
+    asked = tuple(literal.atom for literal, _ in utilities)
+    source = str(declaring(program._replace(queries=asked), decisions, lambda _: "?"))
+    model = plp.parse(source, *[f"utility({literal}, {worth})." for literal, worth in utilities])
+    if not expected:
+        with pytest.raises(plp.EvidenceError):
+            model.dt(engine=engine)
+        return
+    strategy = model.dt(engine=engine)
+    best = pytest.approx(float(max(expected.values())), rel=1e-12, abs=1e-10)
+    assert strategy.score == best
+    assert sum(strategy.utilities.values()) == best
+    listed = {str(head): chosen for head, chosen in strategy.decisions.items()}
+    followed = [
+        float(score)
+        for picks, score in expected.items()
+        if all((head in picks) == chosen for head, chosen in listed.items())
+    ]
+    assert followed and all(score == best for score in followed)
+
+
+@each_engine
+@given(PROGRAMS, st.data())
+def test_random_programs(engine, program, data):
+    ground = [
+        place
+        for place, clause in enumerate(program.clauses)
+        if clause.weights and not any(atom.variables() for atom in clause.atoms())
+    ]
+    assume(ground and Oracle(program).world_count() <= 300)
+    places = data.draw(st.sets(st.sampled_from(ground), min_size=min(2, len(ground)), max_size=4))
+    program, decisions = with_decisions(program, places)
+    assume(not Oracle(declaring(program, decisions, even)).has_undecided_atom())
+    atoms = [*program.queries, *(option for options in decisions for option in options)]
+    utilities = [(Literal(atom, data.draw(st.booleans())), data.draw(WORTHS)) for atom in atoms]
+    check_strategy(program, decisions, utilities, engine)
+
+
+def marketing(people, seed):
+    """Few uncertain links, so that the oracle can follow, and costs close to the gains."""
+    generator = random.Random(seed)
+    buys, marketed = ([Atom(f"{name}{at}") for at in range(people)] for name in ("buys", "ad"))
+    rules = [Clause((buy,), (), (Literal(ad),)) for buy, ad in zip(buys, marketed, strict=True)]
+    for link in range(people + 2):
+        one, other = generator.sample(buys, 2)
+        rules.append(Clause((one,), ("0.6",) if link < 3 else (), (Literal(other),)))
+    utilities = [(Literal(atom), generator.randint(1, 9)) for atom in buys]
+    utilities += [(Literal(atom), -generator.randint(3, 12)) for atom in marketed]
+    return Program(tuple(rules), ()), [(atom,) for atom in marketed], utilities
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_diminishing_returns(seed):
+    check_strategy(*marketing(6, seed), "auto")
+
+
+def test_a_ring_of_decisions_takes_few_branches():
+    watch = plp.Watch()
+    strategy = plp.parse("""
+        person(P) :- between(0, 39, P).
+        ?::marketed(P) :- person(P).
+        0.5::buys(P) :- marketed(P).
+        0.5::buys(P) :- person(P), Q is (P + 1) mod 40, buys(Q).
+        utility(buys(P), 4) :- person(P).
+        utility(marketed(P), -Cost) :- person(P), Cost is 1 + 4 * (P mod 2).
+    """).dt(watch=watch)
+    assert list(strategy.decisions.values()) == [at % 2 == 0 for at in range(40)]
+    assert watch.stages["maximising"].figures["branches"] < 10
+
+
+def test_evidence_that_only_decisions_bear_on_is_a_constraint():
+    strategy = plp.parse("""
+        item(a, 3, 4). item(b, 4, 5). item(c, 5, 7). item(d, 2, 3).
+        ?::take(I) :- item(I, _, _).
+        light :- aggregate_all(sum(W), (item(I, W, _), take(I)), Total), Total =< 7.
+        utility(take(I), Value) :- item(I, _, Value).
+    """).dt(given="light")
+    assert strategy.decisions == {"take(a)": 0, "take(b)": 0, "take(c)": 1, "take(d)": 1}
+    assert strategy.score == 10
+
+
+def test_evidence_far_below_the_range_of_floats():
+    strategy = plp.parse("""
+        0.5::rain. ?::umbrella.
+        0.001::drip(_) :- rain.
+        0.001::drip(_) :- \\+ rain.
+        evidence(drip(T)) :- between(1, 300, T).
+        dry :- umbrella.  dry :- \\+ rain.
+        utility(dry, 10). utility(umbrella, -4).
+    """).dt()
+    assert (strategy.decisions, strategy.score) == ({"umbrella": True}, pytest.approx(6))
+
+
+def test_utilities_are_read_as_queries_are_and_add_up():
+    model = plp.parse("""
+        ?::go. 0.5::p(1) :- go. 0.25::p(2). 0.1::unlikely.
+        utility(p(_), 8). utility(p(1), 2 * 2). utility(\\+p(_), 1).
+        utility(go, -1) :- unlikely.
+        query(nothing_defines_this).
+    """)
+    strategy = pickle.loads(pickle.dumps(model.dt()))
+    shares = {"p(1)": 6, "p(2)": 2, "\\+p(1)": 0.5, "\\+p(2)": 0.75, "go": -1}
+    assert strategy.utilities == shares
+    assert repr(strategy) == "<Strategy 8.25: {'go': True}>"
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "words"),
+    [
+        ("?::a.\nutility(a, 1).\nutility(a, much).", 3, "much"),
+        ("?::a.\nutility(b, 1).", 2, "unknown predicate b/0"),
+        ("?::a.\np(1).\nutility(a, X) :-\n  p(Y), X is Y / 0.", 4, "zero"),
+        ("utility(a, 1).\n?::a; 0.5::b.", 2, "cannot mix"),
+        ("?::a.\nutility(_, 1).", 2, "unbound"),
+        ("?::a.\nutility(a, 10 ** 400).", None, "beyond"),
+        ("?::a.", None, "no utilities"),
+    ],
+)
+def test_refusals(source, line, words):
+    with pytest.raises(plp.ProgramError) as caught:
+        plp.parse(source).dt()
+    assert words in error_text(caught.value)
+    assert line is None or caught.value.span.line == line
