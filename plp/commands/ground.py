@@ -42,7 +42,9 @@ class Ground(Command):
             limit = self.limit or DEFAULT_PROOFS
             dnfs = job.model.dnf(*self.goal, any=self.any, limit=limit, **job.options)
             if self.format == "json":
-                return job.json({"answers": [_dnf_fields(dnf, job.model.operators) for dnf in dnfs]})
+                return job.json(
+                    {"answers": [_dnf_fields(dnf, job.model.operators) for dnf in dnfs]}
+                )
             return _dnf_lines(dnfs, job.model.operators)
         program = job.model.ground(*self.goal, given=self.given, **job.options)
         if not program:
