@@ -239,6 +239,7 @@ def test_a_failure_leaves_the_old_output_whole(write):
     good, result = write("good.pl", "0.5::a. query(a)."), write("result", "old")
     assert run(good, write("bad.pl", "query(b)."), "-o", result).returncode == 1
     assert result.read_text() == "old"
+    assert "would overwrite" in run(good, "-o", good).stderr and "query" in good.read_text()
 
 
 def test_check_reports_without_inference(write):

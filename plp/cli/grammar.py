@@ -7,6 +7,7 @@ from typing import NoReturn
 from plp import __version__
 from plp.commands import Command
 from plp.commands.flags import Flags, UsageError
+from plp.commands.loading import table_path
 from plp.commands.problog import ALIASES, MISSING_TASKS
 from plp.commands.table import SUMMARIES, command_named
 from plp.console import Console, Status
@@ -107,7 +108,7 @@ def _misuse(name: str, command: Command) -> str:
         return "name a FILE, or - for standard input"
     if command.data_name and command.reads_program and not command.data:
         return f"name the {command.data_name} after the program"
-    return ""
+    return command.overwritten([*command.files, *command.python, *map(table_path, command.facts)])
 
 
 def _refuse(error: UsageError, flags: Flags) -> NoReturn:

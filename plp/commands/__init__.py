@@ -5,6 +5,7 @@ A new command is a subclass of `Command` in a file of its own, and a line in `ta
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -64,6 +65,13 @@ class Command:
 
     def misuse(self) -> str:
         """What is wrong with this combination of flags, if anything."""
+        return ""
+
+    def overwritten(self, inputs: Iterable[str]) -> str:
+        """A complaint if `-o` names one of these files, or of the command's data."""
+        paths = map(os.path.realpath, [*inputs, *self.data])
+        if self.output and os.path.isfile(self.output) and os.path.realpath(self.output) in paths:
+            return f"-o would overwrite {self.output}, which the command reads"
         return ""
 
     def run(self, job: Job) -> Lines:

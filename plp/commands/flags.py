@@ -1,6 +1,7 @@
 """The flags that several commands share, and the parser that a command adds its own to."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn
@@ -131,6 +132,10 @@ class Flags(argparse.ArgumentParser):
 
     def fill(self, command: Command, words: Sequence[str]) -> None:
         self.parse_intermixed_args(words, command)
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        sys.stdout.flush()  # While a closed pipe can still be passed over in silence.
+        super().exit(status, message)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from plp import render
 from plp.commands import Command, Job, Lines
 from plp.errors import LimitError
+from plp.goals import Goal
 from plp.model import Model
 from plp.options import Options
 from plp.results.answers import Answers
@@ -24,10 +26,13 @@ class Query(Command):
     prompt_example = ":query grandAdvisor(alice, Z) --json"
 
     bounds = False
+    do: Sequence[Goal] = []
 
     def add_flags(self, flags: Flags) -> None:
         flags.goals()
         flags.any()
+        help = "set ATOM (\\+ATOM: false) whatever its rules say; with evidence, a counterfactual"
+        flags.add("--do", action="append", metavar="ATOM", help=help)
         flags.switch("--bounds", help="print bounds, which tighten until they meet or --timeout")
         flags.formats("csv", "prolog")
         flags.workers()
@@ -35,7 +40,7 @@ class Query(Command):
     def misuse(self) -> str:
         if self.bounds and (self.format in ("csv", "prolog") or self.jobs > 1 or self.cluster):
             return "--bounds prints text or JSON, and runs in one process"
-        return ""
+        return "--do does not go with --bounds" if self.bounds and self.do else ""
 
     def run(self, job: Job) -> Lines:
         if self.bounds:
@@ -61,11 +66,14 @@ class Query(Command):
                 *self.goal,
                 given=self.given,
                 any=self.any,
+                do=self.do,
                 jobs=self.jobs,
                 cluster=self.cluster,
                 **options,
             )
         except LimitError as error:
+            if self.do:
+                raise
             is_grounded = options["watch"].stage.name != "grounding"
             offer = "bounds with --bounds --timeout 10, or " * is_grounded
             offer = f"ask for {offer}an estimate with `plp sample --estimate`"

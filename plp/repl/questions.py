@@ -61,7 +61,7 @@ def read_question(state: State, name: str, text: str) -> Command:
     try:
         flags.fill(command, implied + words)
         _take_operand(state, command, flags, operand)
-        if problem := command.misuse():
+        if problem := command.misuse() or command.overwritten(state.workspace.files):
             raise UsageError(problem)
     except UsageError as error:
         raise UsageError(error.message, hint=f"`:help {name}` says more") from None

@@ -42,14 +42,14 @@ class Workspace:
         """All that the model was read from, those that were named first."""
         named = [*self._files, *(change.path for change in self.changes)]
         named += map(table_path, self._loader.facts)
-        return list(dict.fromkeys(map(os.path.realpath, filter(None, named + self.model.files))))
+        return _real(named + self.model.files)
 
     def apply(self, change: Change, options: Options) -> None:
         model = change.apply(self.model, options)
         self._console.warn(model.warnings[len(self.model.warnings) :])
         self._steps.append(_Step(change, self.model))
         self.model = model
-        self._stamps = _stamps_of(self.files) | self._stamps
+        self._stamps = _stamps_of(_real([change.path, *model.files])) | self._stamps
 
     def undo(self) -> Change:
         if not self._steps:
@@ -88,6 +88,10 @@ class Workspace:
 
     def mark_seen(self) -> None:
         self._stamps = _stamps_of(self.files)
+
+
+def _real(paths: list[str]) -> list[str]:
+    return list(dict.fromkeys(os.path.realpath(path) for path in paths if path))
 
 
 def _stamps_of(paths: Iterable[str]) -> dict[str, tuple[int, int] | None]:
