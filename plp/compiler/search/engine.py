@@ -16,10 +16,10 @@ from plp.compiler.readonce import ReadOnce
 from plp.compiler.search.branching import NO_CHOICE, Branching
 from plp.compiler.search.nogoods import nogoods_of
 from plp.compiler.search.propagator import Propagator
-from plp.compiler.search.residue import Residue
+from plp.compiler.search.residue import Residue, Tangle
 from plp.limits import Budget
 from plp.lineage.formula import NO_LOOP, Formula
-from plp.lineage.literals import index_of, is_outcome, negate
+from plp.lineage.literals import index_of, is_negated, is_outcome, negate
 
 
 @final
@@ -31,7 +31,7 @@ class _Decision:
         self.key = key
         self.choice = choice
         self.total: Final = total
-        self.depth = depth  # How many outcomes were picked before it.
+        self.depth = depth  # The length of the trail before it.
         self.branches: Final = Ints()  # Pairs of an outcome and its node.
         # The branch in hand: its outcome's node, the product so far, and the components to go.
         self.decided: i64 = ZERO
@@ -56,7 +56,8 @@ class Search(Contender):
         self._formula: Final = formula
         self._builder: Final = builder
         self._budget: Final = budget
-        self._propagator: Final = Propagator(formula, builder, nogoods, self._is_hidden)
+        self._propagator: Final = Propagator(formula, builder, nogoods, self._is_hidden, budget)
+        self._nogoods: Final = nogoods
         self._assignment: Final = self._propagator.assignment
         self._free: Final = Ints()
         self._branching: Final = Branching(formula)
@@ -152,9 +153,9 @@ class Search(Contender):
         other: i64 = NO_OUTCOME
         for outcome in range(start, end):
             node = self._leaf(outcome)
-            if node == ZERO:
+            if node == ZERO or not self._assignment.is_open(outcome):
                 continue
-            if others is None or self._mentioned.has(outcome):
+            if others is None or self._mentioned.has(outcome) or self._is_tangled(tangle, outcome):
                 decision.branches.push(outcome)
                 decision.branches.push(node)
             else:
@@ -164,6 +165,12 @@ class Search(Contender):
             decision.branches.push(other)
             decision.branches.push(others.node(0))
         return decision
+
+    def _is_tangled(self, tangle: Tangle | None, outcome: i64) -> bool:
+        nogoods = self._nogoods
+        if tangle is None or nogoods is None:
+            return False
+        return tangle.nogood_count() > 0 and nogoods.mentions(outcome)
 
     def _take_branch(self, decision: _Decision) -> None:
         decision.decided = decision.branches.pop()
@@ -180,7 +187,8 @@ class Search(Contender):
         is_start = decision.choice == NO_CHOICE
         if product != ZERO:
             for position in range(decision.depth + (i64(0) if is_start else i64(1)), trail.size):
-                product = self._builder.product(self._leaf(trail[position]), product)
+                if not is_negated(trail[position]):
+                    product = self._builder.product(self._leaf(index_of(trail[position])), product)
             decision.total.add(0, decision.decided, product)
             if not is_start and self._is_hidden[decision.choice]:
                 decision.branches.clear()  # Only hidden choices are left: one way is enough.

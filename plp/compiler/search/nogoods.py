@@ -1,8 +1,8 @@
 """Constraints: the rules of the atoms that are required to be false.
 
 No such rule may fire, whatever the others do, so each stands alone and they can fall into separate
-components. One that reads only two-way choices is a *nogood*: outcomes that must not all be picked,
-like the negation of a clause. Nogoods propagate, and residues refer to them by number.
+components. One that reads only choices is a *nogood*: literals that must not all hold, like the
+negation of a clause. Nogoods propagate, and residues refer to them by number.
 """
 
 from typing import Final, final
@@ -13,7 +13,14 @@ from plp.arrays import Groups, Ints, Marks
 from plp.compiler.search.assignment import FAILS, HOLDS, Assignment
 from plp.lineage.formula import ALONE, NO_LOOP, REQUIRED, Demands, Formula
 from plp.lineage.graph import Rules
-from plp.lineage.literals import atom_literal, index_of, is_negated, is_outcome, negate
+from plp.lineage.literals import (
+    atom_literal,
+    index_of,
+    is_negated,
+    is_outcome,
+    negate,
+    outcome_literal,
+)
 
 _NONE: Final = -1
 
@@ -23,27 +30,32 @@ class Nogoods:
     """The nogoods of a formula, and the `rest` of it, where each other constraint has an atom."""
 
     def __init__(self, formula: Formula) -> None:
-        self.outcomes: Final = Rules()
+        self.bodies: Final = Rules()
         self.rest: Final = formula.without_rules()
         self._formula: Final = formula
-        self._met: Final = Marks(formula.choice_of.size)
+        literal_count = outcome_literal(formula.choice_of.size)
+        self._met: Final = Marks(literal_count)
         self._separate()
         owners = Ints()
-        for nogood in range(self.outcomes.count()):
-            for _ in range(self.outcomes.length(nogood)):
+        for nogood in range(self.bodies.count()):
+            for _ in range(self.bodies.length(nogood)):
                 owners.push(nogood)
-        self._with_outcome: Final = Groups(formula.choice_of.size, self.outcomes.literals, owners)
+        self._with_literal: Final = Groups(literal_count, self.bodies.literals, owners)
+
+    def mentions(self, outcome: i64) -> bool:
+        literal = outcome_literal(outcome)
+        return self._with_literal.end(negate(literal)) > self._with_literal.start(literal)
 
     def start(self, assignment: Assignment) -> bool:
-        """Propagate the nogoods of a single outcome, and say whether all can still be avoided."""
-        for nogood in range(self.outcomes.count()):
+        """Propagate the nogoods of a single literal, and say whether all can still be avoided."""
+        for nogood in range(self.bodies.count()):
             if not self._avoid(nogood, assignment):
                 return False
         return self.propagate(assignment, 0)
 
     def propagate(self, assignment: Assignment, position: i64) -> bool:
-        """Pick what the trail forces from this position on, and say whether nothing conflicts."""
-        trail, nogoods = assignment.trail, self._with_outcome
+        """Assume what the trail forces from this position on, and say whether nothing conflicts."""
+        trail, nogoods = assignment.trail, self._with_literal
         while position < trail.size:
             for index in range(nogoods.start(trail[position]), nogoods.end(trail[position])):
                 if not self._avoid(nogoods[index], assignment):
@@ -52,21 +64,17 @@ class Nogoods:
         return True
 
     def _avoid(self, nogood: i64, assignment: Assignment) -> bool:
-        outcomes = self.outcomes
+        bodies = self.bodies
         last_open: i64 = _NONE
-        for index in range(outcomes.start(nogood), outcomes.end(nogood)):
-            truth = assignment.truth[outcomes.literals[index]]
+        for index in range(bodies.start(nogood), bodies.end(nogood)):
+            truth = assignment.truth[bodies.literals[index]]
             if truth != HOLDS:
                 if truth == FAILS or last_open != _NONE:
                     return True
-                last_open = outcomes.literals[index]
+                last_open = bodies.literals[index]
         if last_open != _NONE:
-            assignment.pick(self._other(last_open))
-            return True
-        return False
-
-    def _other(self, outcome: i64) -> i64:
-        return 2 * self._formula.first_outcome(self._formula.choice_of[outcome]) + 1 - outcome
+            assignment.assume(negate(last_open))
+        return last_open != _NONE
 
     def _separate(self) -> None:
         formula, rules, rest = self._formula, self._formula.rules, self.rest
@@ -75,7 +83,8 @@ class Nogoods:
         for demand in range(formula.demands.count()):
             if _denies_an_atom(formula, demand):
                 is_denied[index_of(formula.demands.literal[demand])] = 1
-            rest.demands.add_from(formula.demands, demand)
+            else:
+                rest.demands.add_from(formula.demands, demand)
         for atom in range(formula.atom_count()):
             rest.loop[atom] = formula.loop[atom]
         for rule in range(rules.count()):
@@ -89,23 +98,17 @@ class Nogoods:
         rest.index_rules()
 
     def _take(self, rule: i64) -> bool:
-        """Make a nogood of a constraint, if it reads only two-way choices."""
+        """Make a nogood of a constraint, if it reads only choices."""
         formula, rules = self._formula, self._formula.rules
         self._met.clear()
-        can_fire = True
         for index in range(rules.start(rule), rules.end(rule)):
             literal = rules.literals[index]
-            if not is_outcome(literal) or not _is_two_way(formula, index_of(literal)):
-                self.outcomes.abandon()
+            if not is_outcome(literal) or _outcome_count(formula, index_of(literal)) < 2:
+                self.bodies.abandon()
                 return False
-            outcome = self._other(index_of(literal)) if is_negated(literal) else index_of(literal)
-            can_fire = can_fire and not self._met.has(self._other(outcome))
-            if self._met.add(outcome):
-                self.outcomes.push(outcome)
-        if can_fire:
-            self.outcomes.close(rules.head[rule])
-        else:
-            self.outcomes.abandon()
+            if self._met.add(literal):
+                self.bodies.push(literal)
+        self.bodies.close(rules.head[rule])
         return True
 
 
@@ -124,6 +127,6 @@ def _denies_an_atom(formula: Formula, demand: i64) -> bool:
     return index_of(literal) != 0 and formula.loop[index_of(literal)] == NO_LOOP
 
 
-def _is_two_way(formula: Formula, outcome: i64) -> bool:
+def _outcome_count(formula: Formula, outcome: i64) -> i64:
     choice = formula.choice_of[outcome]
-    return formula.end_outcome(choice) - formula.first_outcome(choice) == 2
+    return formula.end_outcome(choice) - formula.first_outcome(choice)

@@ -11,8 +11,9 @@ from plp.compiler.search.assignment import FAILS, HOLDS, OPEN, Assignment
 from plp.compiler.search.nogoods import Nogoods
 from plp.compiler.search.residue import Draft, Residue, Tangle, whole_residue
 from plp.compiler.search.tangles import Untangler
+from plp.limits import Budget
 from plp.lineage.formula import NO_LOOP, REQUIRED, Demands, Formula
-from plp.lineage.literals import index_of, is_negated, is_outcome, negate
+from plp.lineage.literals import index_of, is_negated, is_outcome, negate, outcome_literal
 
 _NO_COMPONENT: Final = -1
 
@@ -20,12 +21,17 @@ _NO_COMPONENT: Final = -1
 @final
 class Propagator:
     def __init__(
-        self, formula: Formula, builder: Builder, nogoods: Nogoods | None, is_hidden: Ints
+        self,
+        formula: Formula,
+        builder: Builder,
+        nogoods: Nogoods | None,
+        is_hidden: Ints,
+        budget: Budget,
     ) -> None:
         self.assignment: Final = Assignment(formula)
         self._nogoods: Final = nogoods
         self._untangler: Final = (
-            None if nogoods is None else Untangler(nogoods, self.assignment, is_hidden)
+            None if nogoods is None else Untangler(nogoods, self.assignment, is_hidden, budget)
         )
         self._picked: Final = self.assignment.truth
         self._formula: Final = formula
@@ -71,19 +77,21 @@ class Propagator:
 
     def is_newly_free(self, choice: i64) -> bool:
         """Whether a choice is open, though no component has it. Each is reported only once."""
-        is_open = self._picked[self._formula.first_outcome(choice)] == OPEN
+        is_open = self.assignment.is_untouched(choice)
         return is_open and self._reached.add(self._formula.atom_count() + choice)
 
     def _pick(self, outcome: i64) -> bool:
         assignment, nogoods = self.assignment, self._nogoods
         if outcome == NO_OUTCOME:
             return nogoods is None or nogoods.start(assignment)
-        assignment.pick(outcome)
-        return nogoods is None or nogoods.propagate(assignment, assignment.trail.size - 1)
+        start = assignment.trail.size
+        assignment.assume(outcome_literal(outcome))
+        return nogoods is None or nogoods.propagate(assignment, start)
 
     def _truth(self, literal: i64) -> i64:
-        index = index_of(literal)
-        value = self._picked[index] if is_outcome(literal) else self._value[index]
+        if is_outcome(literal):
+            return self._picked[literal]
+        value = self._value[index_of(literal)]
         return HOLDS - value if is_negated(literal) else value
 
     def _evaluate(self, residue: Residue) -> None:
@@ -245,11 +253,10 @@ class Propagator:
             for position in range(tangle.choice_count()):
                 choice = tangle.choice(position)
                 if untangler.is_constrained(choice):
-                    draft = self._draft_for(demand_count + position)
-                    draft.add_choice(choice, untangler.urgency(choice))
+                    untangler.hand_out_choice(choice, self._draft_for(demand_count + position))
                 else:
                     component_of.push(_NO_COMPONENT)
-            untangler.hand_out(drafts, component_of)
+            untangler.hand_out_nogoods(drafts, component_of)
         for component in range(self._count):
             components.append(drafts[component].residue())
 

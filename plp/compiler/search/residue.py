@@ -96,6 +96,7 @@ class Draft:
         self.cells[0] = 0
         self.nogoods.clear()
         self._choices.clear()
+        self._end = 0
 
     def add_demand(self, literal: i64, tag: i64) -> None:
         self.cells[0] += 1
@@ -103,13 +104,6 @@ class Draft:
         self.cells.push(tag)
 
     def add_choice(self, choice: i64, urgency: float) -> None:
-        if not self._choices.size:
-            self._end = self.cells.size
-            self.cells.push(_NO_HEAD)
-            self.cells.push(choice)
-            self.cells.push(0)
-        else:
-            self.note(choice)
         if not self._choices.size or urgency > self._urgency:
             self._favourite, self._urgency = choice, urgency
         self._choices.push(choice)
@@ -117,7 +111,10 @@ class Draft:
     def note(self, number: i64) -> None:
         """Add to the key. Numbers rise, and are kept in runs: a start, and bits for the next."""
         cells = self.cells
-        gap = number - cells[cells.size - 2]
+        if not self._end:
+            self._end = cells.size
+            cells.push(_NO_HEAD)
+        gap = number - cells[cells.size - 2] if cells.size > self._end + 1 else i64(_RUN + 1)
         if gap <= _RUN:
             cells[cells.size - 1] |= 1 << (gap - 1)
         else:

@@ -1,95 +1,131 @@
 """What a branch leaves of a tangle of nogoods, and which of its choices to decide next."""
 
+import math
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from plp.arrays import Ints, Partition
 from plp.compiler.search.assignment import FAILS, OPEN, Assignment
+from plp.compiler.search.depths import handicaps
 from plp.compiler.search.nogoods import Nogoods
 from plp.compiler.search.residue import Draft, Tangle
+from plp.limits import Budget
+from plp.lineage.literals import index_of, negate, outcome_literal
 
-_SHOWN: Final = 1e30  # A projection decides the choices that it shows before the others.
+# Fitted to the counting benchmark: a nogood's pressure times the square of its open literals, and
+# what pressure on one outcome of two is worth without any on the other.
+_NEAR: Final = 1024
+_LOPSIDED: Final = 128.0
+_HIDDEN: Final = 1e12  # A projection decides the choices that it shows before the others.
 
 
 @final
 class Untangler:
     """The choices of a tangle are members of the partition that finds the components."""
 
-    def __init__(self, nogoods: Nogoods, assignment: Assignment, is_hidden: Ints) -> None:
-        self._nogoods: Final = nogoods
+    def __init__(
+        self, nogoods: Nogoods, assignment: Assignment, is_hidden: Ints, budget: Budget
+    ) -> None:
         self._formula: Final = nogoods.rest
-        self._outcomes: Final = nogoods.outcomes
+        self._bodies: Final = nogoods.bodies
+        self._assignment: Final = assignment
         self._truth: Final = assignment.truth
-        self._is_hidden: Final = is_hidden
-        # Per outcome: its choice's member, and how near picking it comes to breaking nogoods.
-        self._member: Final = Ints(assignment.truth.size)
-        self._pressure: Final = Ints(assignment.truth.size)
-        self._live: Final = Ints()  # Triples: a nogood, one of its members, its open outcomes.
+        self._handicap = vec[float](handicaps(nogoods, budget))
+        for choice in range(is_hidden.size):
+            self._handicap[choice] += _HIDDEN * float(is_hidden[choice])
+        self._member: Final = Ints(self._formula.choice_of.size)  # By outcome.
+        self._pressure: Final = Ints(assignment.truth.size)  # How near a literal is to nogoods.
+        self._live: Final = Ints()  # Triples: a nogood, one of its members, its open literals.
 
     def whole(self) -> Tangle:
         choices, nogoods = Ints(), Ints()
         for choice in range(self._formula.choice_count()):
-            if self._formula.end_outcome(choice) - self._formula.first_outcome(choice) == 2:
-                choices.push(choice)
-        for nogood in range(self._outcomes.count()):
+            choices.push(choice)
+        for nogood in range(self._bodies.count()):
             nogoods.push(nogood)
         return Tangle(choices, nogoods, 0)
 
     def link(self, tangle: Tangle, linked: Partition, first_member: i64) -> None:
         """Find the nogoods that could still be broken, and unite the choices of each."""
-        outcomes, truth, live = self._outcomes, self._truth, self._live
+        formula, bodies, truth, live = self._formula, self._bodies, self._truth, self._live
         for position in range(tangle.choice_count()):
-            first = self._formula.first_outcome(tangle.choice(position))
-            self._member[first] = first_member + position
-            self._member[first + 1] = first_member + position
-            self._pressure[first] = 0
-            self._pressure[first + 1] = 0
+            choice = tangle.choice(position)
+            for outcome in range(formula.first_outcome(choice), formula.end_outcome(choice)):
+                self._member[outcome] = first_member + position
+                self._pressure[outcome_literal(outcome)] = 0
+                self._pressure[negate(outcome_literal(outcome))] = 0
         live.clear()
         for position in range(tangle.nogood_count()):
             nogood = tangle.nogood(position)
             open_count = self._open_count(nogood)
             if open_count:
-                pressure = 1 + 1024 // (open_count * open_count)
-                member: i64 = -1
-                for index in range(outcomes.start(nogood), outcomes.end(nogood)):
-                    outcome = outcomes.literals[index]
-                    if truth[outcome] == OPEN:
-                        self._pressure[outcome] += pressure
-                        if member >= 0:
-                            linked.union(member, self._member[outcome])
-                        member = self._member[outcome]
+                pressure = 1 + _NEAR // (open_count * open_count)
+                leader: i64 = -1
+                for index in range(bodies.start(nogood), bodies.end(nogood)):
+                    literal = bodies.literals[index]
+                    if truth[literal] == OPEN:
+                        self._pressure[literal] += pressure
+                        member = linked.find(self._member[index_of(literal)])
+                        if leader >= 0 and member != leader:
+                            linked.union(leader, member)
+                        leader = member if leader < 0 or member < leader else leader
                 live.push(nogood)
-                live.push(member)
+                live.push(leader)
                 live.push(open_count)
 
     def is_constrained(self, choice: i64) -> bool:
-        first = self._formula.first_outcome(choice)
-        return self._pressure[first] + self._pressure[first + 1] > 0
+        """Whether it is undecided, and has lost an outcome or is still in some nogood."""
+        start, end = self._formula.first_outcome(choice), self._formula.end_outcome(choice)
+        if self._assignment.ruled_out[choice]:
+            return self._assignment.ruled_out[choice] + 1 < end - start
+        for outcome in range(start, end):
+            literal = outcome_literal(outcome)
+            if self._pressure[literal] or self._pressure[negate(literal)]:
+                return True
+        return False
 
-    def urgency(self, choice: i64) -> float:
-        first = self._formula.first_outcome(choice)
-        one, other = float(self._pressure[first]), float(self._pressure[first + 1])
-        score = one * other + 64.0 * (one + other)
-        return score if self._is_hidden[choice] else score * _SHOWN
+    def hand_out_choice(self, choice: i64, draft: Draft) -> None:
+        """A choice is urgent if it has few outcomes, of which each comes near to many nogoods."""
+        start, end = self._formula.first_outcome(choice), self._formula.end_outcome(choice)
+        pressure = self._pressure
+        if end - start == 2:
+            first, second = outcome_literal(start), outcome_literal(start + 1)
+            one = float(pressure[first] + pressure[negate(second)])
+            other = float(pressure[second] + pressure[negate(first)])
+            score = one * other + _LOPSIDED * (one + other)
+            draft.note(start)
+        else:
+            left = float(end - start - self._assignment.ruled_out[choice])
+            total = 1.0
+            for outcome in range(start, end):
+                if self._assignment.is_open(outcome):
+                    literal = outcome_literal(outcome)
+                    total += float(pressure[literal]) + (left - 1.0) * float(
+                        pressure[negate(literal)]
+                    )
+                    draft.note(outcome)
+            score = total * total / (left * left * (left - 1.0))
+        draft.add_choice(choice, math.log(score) - self._handicap[choice])
 
-    def hand_out(self, drafts: list[Draft], component_of: Ints) -> None:
-        """Give each live nogood to its component. The key needs only those that have lost some
-        outcome: the component's choices imply the rest (Thurley, 2006).
+    def hand_out_nogoods(self, drafts: list[Draft], component_of: Ints) -> None:
+        """The key needs only those that have lost a literal: the open outcomes imply the rest
+        (Thurley, 2006).
         """
-        live, first_number = self._live, self._formula.choice_count()
+        live, first_number = self._live, self._formula.choice_of.size
         for position in range(0, live.size, 3):
             nogood, draft = live[position], drafts[component_of[live[position + 1]]]
             draft.nogoods.push(nogood)
-            if live[position + 2] < self._outcomes.length(nogood):
+            if live[position + 2] < self._bodies.length(nogood):
                 draft.note(first_number + nogood)
 
     def _open_count(self, nogood: i64) -> i64:
-        """How many of its outcomes are open, or 0 if it has been avoided."""
-        outcomes = self._outcomes
+        """How many of its literals are open, or 0 if it has been avoided."""
+        bodies = self._bodies
         count: i64 = 0
-        for index in range(outcomes.start(nogood), outcomes.end(nogood)):
-            truth = self._truth[outcomes.literals[index]]
+        for index in range(bodies.start(nogood), bodies.end(nogood)):
+            truth = self._truth[bodies.literals[index]]
             if truth == FAILS:
                 return 0
             count += truth & OPEN
