@@ -2,14 +2,15 @@
 
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
+from plp.commands.loading import read_input
 from plp.formats.dimacs import read_dimacs
 from plp.formulas.counting import ROUNDING, Tally, decimal_of
 from plp.options import budget_of, engine_of
-from plp.syntax.reader import decode_source, read_source
 
 
 class Count(Command):
     examples = ("plp count queens.cnf", "plp count queens.cnf --format competition")
+    prompt_example = ":count queens.cnf"
     reads_program = False
     data_name = "FILE.cnf"
 
@@ -22,13 +23,8 @@ class Count(Command):
         flags.formats("competition")
 
     def run(self, job: Job) -> Lines:
-        if job.path == "-":
-            with open(0, "rb", closefd=False) as stdin:
-                source = decode_source("<stdin>", stdin.read())
-        else:
-            source = read_source(job.path)
         budget = budget_of(job.options)
-        cnf = read_dimacs(source, budget)
+        cnf = read_dimacs(read_input(job.path), budget)
         weights = None if self.unweighted else cnf.weights
         tally = Tally(cnf, weights or {}, budget, engine_of(job.options))
         if weights is None or self.exact:

@@ -24,7 +24,7 @@ def prove_deterministic(gates: list[Gate], variable_count: int, budget: Budget) 
     doubts = _doubts(gates, budget)
     if not doubts:
         return
-    lineage = BooleanLineage(variable_count, budget)
+    lineage = BooleanLineage([2] * variable_count, budget)
     literals: list[int] = []
     for kind, inputs in gates:
         if kind == LEAF:

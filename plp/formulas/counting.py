@@ -1,10 +1,10 @@
 """The number and the weight of the models of a DIMACS formula."""
 
 import math
-from collections.abc import Iterable
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
-from itertools import chain
+from itertools import accumulate, chain
+from operator import mul
 
 from plp.circuit.circuit import ZERO
 from plp.circuit.evaluate import forward
@@ -15,8 +15,11 @@ from plp.circuit.values import ScaledValues
 from plp.errors import PlpError
 from plp.formats.dimacs import Dimacs
 from plp.formulas.definitions import without_unread_gates
+from plp.formulas.groups import one_hot_groups
+from plp.formulas.strengthening import strengthened
 from plp.inference.boolean import BooleanLineage
 from plp.limits import Budget
+from plp.lineage.literals import negate, outcome_literal
 
 _ONE = Fraction(1)
 ROUNDING = Context(15, Emin=MIN_EMIN, Emax=MAX_EMAX)
@@ -25,25 +28,26 @@ _UNIT_BITS = int(math.log2(UNIT))
 
 
 def circuit_of(
-    cnf: Dimacs, clauses: list[list[int]], variables: Iterable[int], budget: Budget, engine: str
+    clauses: list[list[int]],
+    booleans: list[int],
+    groups: list[list[int]],
+    hidden: list[int],
+    budget: Budget,
+    engine: str,
 ) -> SmoothCircuit:
-    """The circuit of some clauses over these variables. Any others are projected away."""
-    number = {variable: position for position, variable in enumerate(variables, 1)}
-    shown = len(number)
-    if cnf.shown is not None:
-        for literal in chain.from_iterable(clauses):
-            number.setdefault(abs(literal), len(number) + 1)
-    budget.watch.begin("simplifying")
-    lineage = BooleanLineage(len(number), budget)
-    image = {
-        sign * old: lineage.literal(sign * new) for old, new in number.items() for sign in (1, -1)
-    }
+    """The clauses' circuit over the Booleans, and then a variable for each group of literals."""
+    values = [*([each, -each] for each in booleans), *groups, *([each, -each] for each in hidden)]
+    lineage = BooleanLineage(map(len, values), budget)
+    image: dict[int, int] = {}
+    for outcome, literal in enumerate(chain.from_iterable(values)):
+        image.setdefault(literal, outcome_literal(outcome))
+        image.setdefault(-literal, negate(outcome_literal(outcome)))
     required = [lineage.clause([image[literal] for literal in clause]) for clause in clauses]
-    if shown == len(number):
-        return lineage.compile(required, engine)
-    if engine == "elimination":
-        raise PlpError("elimination cannot project", hint="leave the engine on auto")
-    return lineage.project(required, shown)
+    if hidden:
+        if engine not in ("auto", "search"):
+            raise PlpError(f"{engine} cannot project", hint="leave the engine on auto")
+        return lineage.project(required, len(values) - len(hidden))
+    return lineage.compile(required, engine)
 
 
 class Tally:
@@ -57,39 +61,58 @@ class Tally:
         # A shown gate still counts, where the inputs that fix it are hidden.
         kept = weighed if cnf.shown is None else cnf.shown
         clauses, gates = without_unread_gates(cnf.clauses, kept, budget)
+        clauses, more_gates = without_unread_gates(strengthened(clauses, budget), kept, budget)
+        gates |= more_gates
         read = set(map(abs, chain.from_iterable(clauses)))
-        variables = sorted(each for each in read | weighed if each in shown)
-        self._smooth = circuit_of(cnf, clauses, variables, budget, engine)
-        self._weights = [weights.get(sign * each, _ONE) for each in variables for sign in (1, -1)]
-        self._free = len(shown) - len(variables) - sum(each in shown for each in gates)
+        hidden = sorted(each for each in read if each not in shown)
+        groups, clauses = ([], clauses) if hidden else one_hot_groups(clauses, budget)
+        grouped = set(map(abs, chain.from_iterable(groups)))
+        booleans = sorted((read | weighed).difference(hidden, grouped))
+        self._smooth = circuit_of(clauses, booleans, groups, hidden, budget, engine)
+        self._weights = [[weights.get(each, _ONE), weights.get(-each, _ONE)] for each in booleans]
+        self._weights += [_outcome_weights(group, weights) for group in groups]
+        self._free = (
+            len(shown) - len(booleans) - len(grouped) - sum(each in shown for each in gates)
+        )
         self._budget = budget
 
     def is_satisfiable(self) -> bool:
         return self._smooth.root != ZERO
 
     def exact(self) -> Fraction:
-        pairs = list(zip(self._weights[::2], self._weights[1::2], strict=True))
-        scales = [math.lcm(one.denominator, other.denominator) for one, other in pairs]
+        scales = [math.lcm(*(each.denominator for each in run)) for run in self._weights]
         integers = [
             each.numerator * (scale // each.denominator)
-            for pair, scale in zip(pairs, scales, strict=True)
-            for each in pair
+            for run, scale in zip(self._weights, scales, strict=True)
+            for each in run
         ]
         total = integer_total(self._smooth, integers, self._budget)
         return Fraction(total << self._free, math.prod(scales))
 
     def rounded(self) -> Decimal:
         """From floats with an exponent of their own, unless negative weights could cancel."""
-        if min(self._weights, default=0) < 0:
+        weights = list(chain.from_iterable(self._weights))
+        if any(weight.numerator < 0 for weight in weights):
             return ROUNDING.divide(*map(decimal_of, self.exact().as_integer_ratio()))
         circuit = self._smooth.circuit
         self._budget.reserve(16 * circuit.node_count())
         values = ScaledValues(circuit.node_count())
         for leaf in range(circuit.leaf_node.size):
-            values.put(circuit.leaf_node[leaf], _scaled(self._weights[circuit.leaf_outcome[leaf]]))
+            values.put(circuit.leaf_node[leaf], _scaled(weights[circuit.leaf_outcome[leaf]]))
         forward(circuit, values, self._budget)
         total = values.get(self._smooth.root).times(_scaled(Fraction(1 << self._free)))
         return Decimal(total.text(ROUNDING.prec))
+
+
+def _outcome_weights(group: list[int], weights: dict[int, Fraction]) -> list[Fraction]:
+    """For each literal, its weight times those of all the others' negations."""
+    denials = [weights.get(-literal, _ONE) for literal in group]
+    before = accumulate(denials, mul, initial=_ONE)
+    after = list(accumulate(reversed(denials[1:]), mul, initial=_ONE))[::-1]
+    return [
+        earlier * weights.get(literal, _ONE) * later
+        for earlier, literal, later in zip(before, group, after, strict=False)
+    ]
 
 
 def decimal_of(number: int) -> Decimal:

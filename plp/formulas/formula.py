@@ -120,7 +120,7 @@ class Formula:
 
     def _compiled(self, over: "Over", options: Options) -> tuple[list[Name], SmoothCircuit, Budget]:
         names, budget = self._names(over), budget_of(options)
-        lineage = FormulaLineage(len(names), budget)
+        lineage = FormulaLineage([2] * len(names), budget)
         whole = lineage.formula(self._gates(), names)
         return names, lineage.compile([whole], engine_of(options)), budget
 

@@ -1,4 +1,4 @@
-"""A lineage without a program, in which each variable is a choice between true and false.
+"""A lineage without a program, in which each variable is a choice.
 
 A clause is a constraint: an atom whose one rule says how the clause fails, and that must be false.
 """
@@ -18,20 +18,20 @@ from plp.lineage.literals import negate, outcome_literal
 
 
 class BooleanLineage:
-    """Variable v, from 0, has the input 2v for true and 2v + 1 for false."""
+    """Variables with these numbers of values. A Boolean has two: true, and then false."""
 
-    def __init__(self, variable_count: int, budget: Budget) -> None:
+    def __init__(self, sizes: Iterable[int], budget: Budget) -> None:
         self.lineage = Lineage(Glossary())
         self.budget = budget
         choices = self.lineage.choices
-        for _ in range(variable_count):
-            choices.add_outcome(0.5, NO_TERM, NO_TERM)
-            choices.add_outcome(0.5, NO_TERM, NO_TERM)
+        for size in sizes:
+            for _ in range(size):
+                choices.add_outcome(1 / size, NO_TERM, NO_TERM)
             choices.close(NO_CLAUSE, NO_TERM)
             budget.spend(16)
 
     def literal(self, signed: int) -> int:
-        """A literal as DIMACS writes it, with variables from 1."""
+        """A literal as DIMACS writes it, of the Booleans that come first."""
         return outcome_literal(2 * abs(signed) - 2) + (signed < 0)
 
     def atom(self, bodies: Iterable[Iterable[int]]) -> int:

@@ -125,6 +125,25 @@ def bayes_grid(side, certain):
     return clauses, weights
 
 
+def bayes_tables(nodes, values=3):
+    """A random Bayesian network with a tenth of its nodes observed, as Darwiche (2002) encodes it:
+    a variable for each value of a node, and one for each number in its table.
+    """
+    rng, fresh = Random(nodes), count(nodes * values + 1)
+    has = [range(values * node + 1, values * (node + 1) + 1) for node in range(nodes)]
+    clauses, weights = [], {}
+    for node, own in enumerate(has):
+        clauses += exactly_one(own) + [[rng.choice(own)]] * (node % 10 == 9)
+        for row in product(*rng.sample(has[max(0, node - 12) : node], min(node, 2))):
+            shares = [rng.randint(1, 9) for _ in own]
+            for value, share in zip(own, shares, strict=True):
+                number = next(fresh)
+                weights |= {number: share / sum(shares), -number: 1.0}
+                clauses += [[-number, each] for each in (*row, value)]
+                clauses.append([number, *(-each for each in (*row, value))])
+    return clauses, weights
+
+
 def dimacs(clauses, weights):
     variables = max(abs(literal) for clause in clauses for literal in clause)
     lines = [f"p cnf {variables} {len(clauses)}"]
