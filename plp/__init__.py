@@ -19,7 +19,9 @@ from plp.watch import Watch
 if TYPE_CHECKING:
     from plp.inference.memo import Memo
     from plp.results.circuit import Circuit, load_circuit
+    from plp.results.explanation import State
     from plp.results.fit import Fit
+    from plp.results.strategy import Strategy
 
 __version__ = "0.2.0"
 
@@ -28,6 +30,8 @@ _LATER = {
     "Circuit": "plp.results.circuit",
     "Fit": "plp.results.fit",
     "Memo": "plp.inference.memo",
+    "State": "plp.results.explanation",
+    "Strategy": "plp.results.strategy",
     "load_circuit": "plp.results.circuit",
 }
 
@@ -43,6 +47,8 @@ __all__ = [
     "ParseError",
     "PlpError",
     "ProgramError",
+    "State",
+    "Strategy",
     "String",
     "Term",
     "Var",

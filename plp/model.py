@@ -25,6 +25,7 @@ from plp.terms import Term, Value, as_value
 
 # The other tasks are imported by the methods that need them, to keep a plain query's start short.
 if TYPE_CHECKING:
+    from plp.pictures.picture import Picture
     from plp.results.circuit import Circuit
     from plp.results.dnf import Dnf
     from plp.results.explanation import Explanation, State
@@ -301,6 +302,14 @@ class Model:
 
         order = Order(count, seed, any, facts, jobs, cluster)
         return sample(self._program, goals, given, order, options)
+
+    def draw(
+        self, *goals: Goal, given: Given = None, limit: int = 60, **options: Unpack[Options]
+    ) -> Picture:
+        """The proof graph of the goals or the queries, folded to about `limit` nodes."""
+        from plp.tasks.draw import draw
+
+        return draw(self._program, goals, given, limit, options)
 
     def ground(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
         """The relevant ground program, as source that gives the same answers."""

@@ -72,7 +72,7 @@ class Compiler:
             self._cone.clear()
             if self._cone.add(literals[0], limit=0):
                 self._count("read once", 1)
-                return self._read_once.compile(literals[0], self._cone)
+                return self._read_once.compile(literals[0], self._cone, self._budget)
         return self.meeting(requiring(literals))
 
     def meeting(self, demands: Demands) -> i64:
@@ -161,7 +161,7 @@ class Compiler:
             if is_simple and not cone.meets(observed):
                 read_once += 1 if cone.is_tree else 0
                 node = (
-                    self._read_once.compile(literal, cone)
+                    self._read_once.compile(literal, cone, self._budget)
                     if cone.is_tree
                     else self._search(literal)
                 )

@@ -11,6 +11,7 @@ from mypy_extensions import i64
 from plp.arrays import Ints
 from plp.circuit.builder import Builder
 from plp.circuit.circuit import DISTINCT_STATES, ONE, ZERO
+from plp.limits import Budget
 from plp.lineage.cone import Cone
 from plp.lineage.formula import Formula
 from plp.lineage.literals import index_of, is_negated, is_outcome, negate, sign_bit
@@ -85,7 +86,7 @@ class ReadOnce:
         self._nodes[3 * atom + 2] = self._no_rule.anything
         self._no_rule.reset()
 
-    def compile(self, literal: i64, cone: Cone) -> i64:
+    def compile(self, literal: i64, cone: Cone, budget: Budget) -> i64:
         """The node for a literal of the formula, given its cone, which must be a tree."""
         formula, rules = self._formula, self._formula.rules
         for step in range(cone.vertices.size):
@@ -96,5 +97,6 @@ class ReadOnce:
                     for index in range(rules.start(rule), rules.end(rule)):
                         self.push(rules.literals[index])
                     self.close_rule()
+                    budget.spend(1)
                 self.close_atom(atom)
         return self.holding(literal)
