@@ -18,10 +18,12 @@ from plp.watch import Watch
 
 if TYPE_CHECKING:
     from plp.inference.memo import Memo
+    from plp.pictures.picture import Picture
     from plp.results.circuit import Circuit, load_circuit
     from plp.results.explanation import State
     from plp.results.fit import Fit
     from plp.results.strategy import Strategy
+    from plp.results.why import Why
 
 __version__ = "0.2.0"
 
@@ -32,6 +34,8 @@ _LATER = {
     "Memo": "plp.inference.memo",
     "State": "plp.results.explanation",
     "Strategy": "plp.results.strategy",
+    "Picture": "plp.pictures.picture",
+    "Why": "plp.results.why",
     "load_circuit": "plp.results.circuit",
 }
 
@@ -45,6 +49,7 @@ __all__ = [
     "Memo",
     "Model",
     "ParseError",
+    "Picture",
     "PlpError",
     "ProgramError",
     "State",
@@ -53,6 +58,7 @@ __all__ = [
     "Term",
     "Var",
     "Watch",
+    "Why",
     "load",
     "load_circuit",
     "parse",

@@ -1,4 +1,4 @@
-"""The library's entry point: a loaded program, and the stages joined up for each question."""
+"""The library's entry point: a loaded program, and the task for each question."""
 
 from __future__ import annotations
 
@@ -7,20 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
-from plp.arrays import ints_of
 from plp.errors import Note, PlpError, Source
-from plp.goals import Given, Goal, conditions, contradiction, grounded
+from plp.goals import Given, Goal, grounded
 from plp.grounding.foreign import PythonPredicate
 from plp.grounding.program import Program, add_clauses, add_facts, consult, empty_program
-from plp.inference.conflict import Impossible
-from plp.inference.marginals import marginals, solve
+from plp.inference.marginals import solve
 from plp.limits import Budget
-from plp.options import Options, budget_of, engine_of
+from plp.options import Options, budget_of
 from plp.results.answers import Answers
-from plp.results.keys import TermMap
 from plp.syntax.operators import Operators
 from plp.syntax.reader import read_source
 from plp.syntax.writer import write_clause
+from plp.tasks.query import answers_to
 from plp.terms import Term, Value, as_value
 
 # The other tasks are imported by the methods that need them, to keep a plain query's start short.
@@ -97,27 +95,7 @@ class Model:
         With `any`, each goal has one answer: the probability that it has some. `do` sets atoms
         whatever their rules say; the evidence is still about the world where they were not set.
         """
-        budget, observed = budget_of(options), conditions(given, self._program.operators)
-        if actions := conditions(do, self._program.operators):
-            from plp.tasks.do import both_worlds
-
-            worlds = both_worlds(self._program, goals, observed, actions, any, budget)
-            actual, grounding, question = worlds
-        else:
-            actual = grounding = grounded(self._program, goals, observed, any, budget)
-            question = (grounding.lineage, grounding.answers, grounding.evidence)
-        engine, memo = engine_of(options), options.get("memo")
-        try:
-            if jobs == 1 and cluster is None:
-                found = marginals(*question, budget, engine, memo)
-            else:
-                from plp.inference.parallel import shared_marginals
-
-                found = shared_marginals(*question, budget, engine, memo, jobs, cluster)
-        except Impossible as conflict:
-            raise contradiction(conflict, actual, observed) from None
-        size, operators = grounding.answers.size, self._program.operators
-        return Answers(size, grounding, found.probability, found.evidence, operators, any)
+        return answers_to(self._program, goals, given, any, do, jobs, cluster, options)
 
     def probability(
         self,
@@ -139,27 +117,9 @@ class Model:
         self, goal: Goal | None = None, given: Given = None, **options: Unpack[Options]
     ) -> Explanation:
         """The likeliest world where the goal has some answer and the evidence holds."""
-        from plp.inference.mpe import most_probable_world
-        from plp.results.explanation import Explanation, chosen_heads
-        from plp.results.names import OutcomeNames
+        from plp.tasks.mpe import likeliest_world
 
-        budget, has_goal = budget_of(options), goal is not None
-        observed = conditions(given, self._program.operators)
-        grounding = grounded(
-            self._program, [] if goal is None else [goal], observed, has_goal, budget
-        )
-        lineage, answers, operators = grounding.lineage, grounding.answers, self._program.operators
-        required = ints_of(grounding.evidence.to_list() + (answers.to_list() if has_goal else []))
-        try:
-            world = most_probable_world(lineage, answers, required, budget, engine_of(options))
-        except Impossible as conflict:
-            raise contradiction(conflict, grounding, observed) from None
-        count = 0 if has_goal else answers.size
-        return Explanation(
-            world.probability,
-            TermMap(count, grounding.answer_value, lambda at: world.holds(answers[at]), operators),
-            lambda: chosen_heads(world.outcomes.to_list(), OutcomeNames(lineage), operators),
-        )
+        return likeliest_world(self._program, goal, given, options)
 
     def map(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> State:
         """The likeliest joint values of the goals' answers or, without goals, of the program's
@@ -313,11 +273,11 @@ class Model:
 
     def ground(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
         """The relevant ground program, as source that gives the same answers."""
-        from plp.results.listing import ground_program
+        from plp.results.listing import Listing, ground_program
 
         budget = budget_of(options)
         grounding = grounded(self._program, goals, given, False, budget)
-        return "".join(ground_program(grounding, self._program.operators, budget))
+        return Listing("".join(ground_program(grounding, self._program.operators, budget)))
 
     def dnf(
         self,
