@@ -151,6 +151,7 @@ class Model:
 
         return compile_circuit(self._program, goal, given, observable, options)
 
+    @property
     def files(self) -> list[str]:
         """The program files that were read, with those that they consult."""
         return [path for path in self._program.database.files if os.path.isfile(path)]
