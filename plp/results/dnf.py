@@ -1,14 +1,16 @@
 """Each answer's lineage as a disjunction of proofs over the probabilistic facts."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from plp.circuit.scaled import Scaled
 from plp.grounding.question import Grounding
 from plp.limits import Budget
-from plp.lineage.proofs import ProofSearch
+from plp.lineage.proofs import ProofSearch, weight_of
 from plp.results.names import OutcomeNames
-from plp.terms import Term, Value
+from plp.syntax.writer import write
+from plp.terms import Term, Value, joined
 
 
 class Proof(NamedTuple):
@@ -22,31 +24,52 @@ class Proof(NamedTuple):
         return float(self.exact)
 
 
-class Dnf(NamedTuple):
-    """An answer's proofs, best first. Unless it is `complete`, there may be likelier ones."""
+@dataclass(frozen=True)
+class Dnf:
+    """An answer's proofs, best first. It unpacks as its first three fields.
+
+    `complete` says that there are no other proofs, and `ranked` that no other is likelier.
+    """
 
     atom: Value
     proofs: list[Proof]
     complete: bool
+    ranked: bool
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.atom, self.proofs, self.complete))
+
+    def _repr_html_(self) -> str:
+        from plp.pictures.html import table
+
+        rows = [(write(joined(",", parts or ["true"])), exact) for parts, exact in self.proofs]
+        kind = "All" if self.complete else "The likeliest" if self.ranked else "Some"
+        return table(f"{kind} proofs of {write(self.atom)}", rows, len(rows))
 
 
 def dnfs(grounding: Grounding, limit: int, budget: Budget) -> Iterator[Dnf]:
-    search, names = ProofSearch(grounding.lineage, budget), OutcomeNames(grounding.lineage)
+    lineage = grounding.lineage
+    search, names = ProofSearch(lineage, budget), OutcomeNames(lineage)
+    budget.watch.begin("proving")
 
     def spelled(allowed: dict[int, frozenset[int]]) -> Proof:
-        literals: list[Value] = []
         exact = Scaled(1.0)
-        for choice, outcomes in allowed.items():
-            exact = exact.times(Scaled(search.weight(outcomes)))
-            heads = names.heads(choice)
-            if len(outcomes) == 1 and min(outcomes) in heads:
-                literals.append(names.name(min(outcomes)))
-            else:
-                literals += (
-                    Term("\\+", names.name(head)) for head in heads if head not in outcomes
-                )
-        return Proof(literals, exact)
+        for outcomes in allowed.values():
+            exact = exact.times(Scaled(weight_of(lineage.choices, outcomes)))
+        return Proof(literals_of(allowed, names), exact)
 
     for index, literal in enumerate(grounding.answers.to_list()):
-        proofs, complete = search.best(literal, limit)
-        yield Dnf(grounding.answer_value(index), list(map(spelled, proofs)), complete)
+        found, _, complete, ranked = search.best(literal, limit)
+        proofs = [spelled(each.proof) for each in found]
+        yield Dnf(grounding.answer_value(index), proofs, complete, ranked)
+
+
+def literals_of(allowed: dict[int, frozenset[int]], names: OutcomeNames) -> list[Value]:
+    literals: list[Value] = []
+    for choice, outcomes in allowed.items():
+        heads = names.heads(choice)
+        if len(outcomes) == 1 and min(outcomes) in heads:
+            literals.append(names.name(min(outcomes)))
+        else:
+            literals += (Term("\\+", names.name(head)) for head in heads if head not in outcomes)
+    return literals
