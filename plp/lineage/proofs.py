@@ -22,7 +22,7 @@ from plp.lineage.reasons import Estimates, Reasons, is_derived, is_leaf
 Proof: TypeAlias = dict[int, frozenset[int]]
 
 _UNIT: Final = 1 << 40
-_LOG_OF_ZERO: Final = -1e6
+_LOG_OF_ZERO: Final = -1e12
 # Each outcome that is ruled out costs a little, so that no proof ties with a part of itself.
 _PER_OUTCOME: Final = 2
 _STEPS_PER_TURN: Final = 300
@@ -62,10 +62,13 @@ def weight_of(choices: Choices, outcomes: frozenset[int]) -> float:
 
 @final
 class ProofSearch:
+    """Under a `belief` a proof must be possible. A plain DNF keeps those of probability 0 too."""
+
     def __init__(self, lineage: Lineage, budget: Budget, belief: Belief | None = None) -> None:
         self.lineage = lineage
         self.budget = budget
         self.belief = belief or Belief(self._log_prior, set())
+        self._drops_zeros = belief is not None
         self._by_head = Groups(lineage.atom_count(), lineage.rules.head)
         self._costs: dict[frozenset[int], int] = {}
 
@@ -73,6 +76,9 @@ class ProofSearch:
         """Up to `limit` proofs, the likeliest first."""
         reasons = Reasons(self.lineage, self._by_head, literal, self.budget)
         return _Hunt(self, reasons, literal, limit).run()
+
+    def rejects(self, cost: int) -> bool:
+        return self._drops_zeros and cost // _UNIT >= -_LOG_OF_ZERO
 
     def allowed(self, leaf: int) -> frozenset[int]:
         choices, outcome = self.lineage.choices, index_of(leaf)
@@ -91,7 +97,9 @@ class ProofSearch:
         choices = self.lineage.choices
         cost = round(-max(self.belief.log_probability(proof), _LOG_OF_ZERO) * _UNIT)
         for choice, outcomes in proof.items():
-            cost += _PER_OUTCOME * (int(choices.end(choice) - choices.start(choice)) - len(outcomes))
+            cost += _PER_OUTCOME * (
+                int(choices.end(choice) - choices.start(choice)) - len(outcomes)
+            )
         return max(cost, 0)
 
     def _log_prior(self, proof: Proof) -> float:
@@ -150,6 +158,7 @@ class _Hunt:
             for leaf, outcomes in self.allowed.items()
             if outcomes
         }
+        costs = {leaf: cost for leaf, cost in costs.items() if not search.rejects(cost)}
         self.estimates = Estimates(reasons, costs, self.shared)
         self.found: list[Found] = []
         self.leads: list[_Lead] = [(0, 0, 0, None)] if root in self.estimates.guess else []
@@ -171,7 +180,7 @@ class _Hunt:
         return Ranking(found[:limit], self.reasons, not self.leads and len(found) <= limit, ranked)
 
     def _is_beaten(self, bound: int) -> bool:
-        """One proof beyond the limit is wanted too, whichever it is, to tell that there are more."""
+        """One proof beyond the limit is wanted too, to tell that there are more."""
         return len(self.found) > self.limit and bound >= self.found[self.limit - 1].cost
 
     def _dive(self, turn: _Turn | None) -> None:
@@ -179,7 +188,7 @@ class _Hunt:
         if partial is None:
             return
         self._weigh_tied(partial)
-        while not self._is_absorbed(partial.proof):
+        while not (self.search.rejects(partial.cost()) or self._is_absorbed(partial.proof)):
             lead = self._lead(partial, partial.owed[-1], turn)
             if self._is_beaten(lead[2]):
                 self.shelved.append(lead)
@@ -237,6 +246,8 @@ class _Hunt:
 
     def _keep(self, partial: _Partial) -> None:
         self._weigh_tied(partial)
+        if self.search.rejects(partial.cost()):
+            return
         kept = [old for old in self.found if not _implies(old.proof, partial.proof)]
         if len(kept) + 1 < len(self.found):
             while self.shelved:
@@ -295,7 +306,9 @@ class _Hunt:
             partial.owed.append(self._owing(partial, partial.owed[-1], node))
 
     def _owing(self, partial: _Partial, owed: _Owed, node: int) -> _Owed:
-        if node in partial.ways or (is_leaf(node) and self.reasons.choice_of(node) in partial.proof):
+        if node in partial.ways or (
+            is_leaf(node) and self.reasons.choice_of(node) in partial.proof
+        ):
             return owed
         estimates = self.estimates
         private = estimates.private[node]

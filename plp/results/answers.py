@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from plp.circuit.scaled import Scaled
 from plp.errors import PlpError
@@ -13,6 +13,9 @@ from plp.results.keys import TermMap
 from plp.syntax.operators import NEGATIONS, Operators
 from plp.syntax.writer import write
 from plp.terms import String, Term, Value, Var, flatten, indicator, is_ground, is_instance
+
+if TYPE_CHECKING:
+    from plp.pictures.picture import Picture
 
 _LARGEST = sys.float_info.max
 
@@ -104,6 +107,15 @@ class Answers(TermMap[float]):
 
     def to_polars(self) -> Any:
         return _frame_library("polars").DataFrame(self.columns(), strict=False)
+
+    def draw(self, limit: int = 30) -> "Picture":
+        """A bar chart of the answers, or of the `limit` likeliest if there are more."""
+        from plp.pictures.charts import bar_chart
+
+        return bar_chart(self, limit)
+
+    def _shown_at(self, position: int) -> object:
+        return self.exact_at(position)
 
     def plain_bindings_at(self, position: int) -> dict[str, str | int | float]:
         """Bindings for other tools: text, but for the numbers in the range of a float."""

@@ -64,6 +64,19 @@ class TermMap(Mapping[Term | str, T]):
         items = [f"{self.text_at(index)!r}: {self._value_at(index)!r}" for index in shown]
         return "{" + ", ".join(items + ["..."] * (self._size > _SHOWN)) + "}"
 
+    def to_html(self, caption: str = "") -> str:
+        """A table of the first entries, with bars if they are probabilities."""
+        from plp.pictures.html import ROWS, table
+
+        rows = [(self.text_at(at), self._shown_at(at)) for at in range(min(self._size, ROWS))]
+        return table(caption, rows, self._size)
+
+    def _shown_at(self, position: int) -> object:
+        return self._value_at(position)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
     def __reduce__(self) -> tuple[object, ...]:
         terms = [self._term_at(index) for index in range(self._size)]
         values = [self._value_at(index) for index in range(self._size)]

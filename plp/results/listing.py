@@ -31,16 +31,25 @@ from plp.terms import Term, Value, indicator, is_ground, joined
 _CLAUSE_FORMS = {":-", "::", "-->", "*->", "?-", "query", "evidence", ""}
 
 
+class Listing(str):
+    """Source text, which a notebook shows line by line."""
+
+    def _repr_html_(self) -> str:
+        from plp.pictures.html import listing_html
+
+        return listing_html(self)
+
+
 def ground_program(grounding: Grounding, operators: Operators, budget: Budget) -> Iterator[str]:
     """Lines of one clause each."""
     for declaration in operators.declared:
         yield write_clause(Term(":-", Term("op", *declaration))) + "\n"
-    for clause in _Listing(grounding).clauses():
+    for clause in _Lister(grounding).clauses():
         budget.spend(200)
         yield write_clause(clause, operators) + "\n"
 
 
-class _Listing:
+class _Lister:
     def __init__(self, grounding: Grounding) -> None:
         self.grounding = grounding
         self.lineage = lineage = grounding.lineage

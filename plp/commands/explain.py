@@ -1,0 +1,89 @@
+"""`plp explain`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from plp import render
+from plp.commands import Command, Job, Lines
+from plp.commands.flags import Flags
+from plp.syntax.writer import write
+
+if TYPE_CHECKING:
+    from plp.results.why import Place, Step, Why
+    from plp.syntax.operators import Operators
+
+
+class Explain(Command):
+    examples = (
+        "plp explain academic.pl -g 'grandAdvisor(alice,Z)'",
+        "plp explain academic.pl -g 'grandAdvisor(bob,erin)'",
+        "plp explain alarm.pl -g alarm -k 1 --json",
+    )
+    prompt_example = ":explain grandAdvisor(alice, Z)"
+
+    proofs = 3
+    influences = 5
+
+    def add_flags(self, flags: Flags) -> None:
+        flags.goals("explain GOAL in place of each answer to the files' queries")
+        flags.count("-k", "--proofs", help=f"how many proofs to show ({Explain.proofs})")
+        flags.count("--influences", help=f"how many facts to weigh up ({Explain.influences})")
+        flags.formats()
+
+    def run(self, job: Job) -> Lines:
+        model = job.model
+        goals = self.goal or list(model.query(given=self.given, **job.options))
+        if not goals:
+            job.hint_at_queries()
+        whys = (
+            model.explain(goal, self.given, self.proofs, self.influences, **job.options)
+            for goal in goals
+        )
+        if self.format == "json":
+            yield from job.json({"explanations": [_fields(why, model.operators) for why in whys]})
+            return
+        for number, why in enumerate(whys):
+            yield "\n" * bool(number)
+            yield from why.lines()
+
+
+def _fields(why: Why, operators: Operators) -> dict[str, object]:
+    proofs = [
+        {
+            **render.probability_fields(exact),
+            "literals": [write(literal, operators) for literal in literals],
+            "steps": list(map(_step_fields, steps)),
+        }
+        for literals, exact, steps in why.proofs
+    ]
+    facts = [
+        {
+            "fact": fact.text,
+            "probability": fact.probability,
+            "if_true": fact.if_true,
+            "if_false": fact.if_false,
+            **_place_fields(fact.place),
+        }
+        for fact in why.facts
+    ]
+    return {
+        "goal": why.goal,
+        **render.probability_fields(why.exact),
+        "proofs": proofs,
+        "share": why.share,
+        "complete": why.complete,
+        "ranked": why.ranked,
+        "facts": facts,
+        "failures": list(map(_step_fields, why.failures)),
+    }
+
+
+def _step_fields(step: Step) -> dict[str, object]:
+    fields = step._asdict()
+    del fields["place"]
+    return fields | _place_fields(step.place)
+
+
+def _place_fields(place: Place | None) -> dict[str, object]:
+    return place._asdict() if place else {"file": None, "line": None}

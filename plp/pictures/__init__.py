@@ -1,0 +1,1 @@
+"""Results for the eye: graphs by Graphviz, charts by Matplotlib, and HTML for notebooks."""

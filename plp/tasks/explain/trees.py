@@ -1,0 +1,252 @@
+"""A proof as a tree of the program's own clauses.
+
+The lineage keeps only the uncertain goals of a rule. So each clause of the proof is run again for
+its head, and the solution that rests on the same uncertain goals shows the certain ones too.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from plp.grounding.clauses.expansions import GATHERERS
+from plp.grounding.clauses.shapes import conjunction, shaped, subgoals
+from plp.grounding.inspection import Solutions
+from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage
+from plp.lineage.literals import index_of, is_negated, is_outcome, with_sign_of
+from plp.lineage.proofs import Found, weight_of
+from plp.lineage.reasons import Reasons, is_derived, is_leaf
+from plp.results.why import Step, place_of
+from plp.tasks.explain.clauses import Clause, Clauses, goals_in
+from plp.terms import Term, Value, flatten, indicator
+
+_CERTAIN_DEPTH = 6
+_CERTAIN_STEPS = 24
+
+
+class _Certain(NamedTuple):
+    goal: Value
+
+
+# What stands beneath a step: a node of the proof, or a goal that holds in every world.
+_Part = int | _Certain
+
+
+class Trees:
+    def __init__(self, lineage: Lineage, reasons: Reasons, clauses: Clauses) -> None:
+        self._lineage = lineage
+        self._reasons = reasons
+        self._clauses = clauses
+        self._bodies: dict[Lineage, _Bodies] = {}
+        self._ways: dict[int, int] = {}
+
+    def of(self, goal: Value, literal: int, found: Found) -> list[Step]:
+        self._ways = found.ways
+        parts = self._interleaved(self._clauses.asking(goal), self._named([literal]), None)
+        steps = [] if len(parts) == 1 else [Step(0, "rule", self._clauses.text(goal))]
+        pending = [(len(steps), part) for part in reversed(parts)]
+        seen: set[int] = set()
+        while pending:
+            depth, part = pending.pop()
+            self._clauses.budget.spend(500)
+            if isinstance(part, _Certain):
+                steps += self._certain(part.goal, depth)
+            elif is_leaf(part):
+                steps.append(self._choice(part, depth))
+            elif part in seen:
+                steps.append(Step(depth, "repeat", self._text(part), note="as above"))
+            elif is_derived(part) and self._clause_of(part) == NO_CLAUSE and not self._below(part):
+                pending.append((depth, _Certain(self._goal(part))))
+            else:
+                step, below = self._rule(part, depth)
+                seen.update([part] if below else [])
+                steps.append(step)
+                pending += [(depth + 1, each) for each in reversed(below)]
+        return steps
+
+    def _goal(self, literal: int) -> Value:
+        term = _term_of(self._lineage, literal)
+        value = self._lineage.glossary.value(term)
+        return Term("\\+", value) if is_negated(literal) else value
+
+    def _text(self, literal: int) -> str:
+        return self._clauses.text(self._goal(literal))
+
+    def _clause_of(self, node: int) -> int:
+        if is_leaf(node):
+            return self._lineage.choices.clause[self._reasons.choice_of(node)]
+        return self._lineage.rule_clause[self._reasons.rule_of(node, self._ways[node])]
+
+    def _below(self, node: int) -> list[int]:
+        return self._named(self._reasons.ways[node][self._ways[node]])
+
+    def _named(self, nodes: list[int]) -> list[int]:
+        """The nodes, with the reasons of each that has no name in its place."""
+        named, seen, pending = [], set(), nodes[::-1]
+        while pending:
+            node = pending.pop()
+            if node in seen:
+                continue
+            seen.add(node)
+            if node >= 0 and _term_of(self._lineage, node) != NO_TERM:
+                named.append(node)
+            elif not is_leaf(node):
+                pending += reversed(self._reasons.ways[node][self._ways[node]])
+        return named
+
+    def _choice(self, leaf: int, depth: int) -> Step:
+        choices, choice = self._lineage.choices, self._reasons.choice_of(leaf)
+        outcomes = frozenset([index_of(leaf)])
+        if is_negated(leaf):
+            outcomes = frozenset(range(choices.start(choice), choices.end(choice))) - outcomes
+        place = place_of(self._lineage.clause_span(self._clause_of(leaf)))
+        return Step(depth, "choice", self._text(leaf), place, weight_of(choices, outcomes))
+
+    def _rule(self, node: int, depth: int) -> tuple[Step, list[_Part]]:
+        below, step = self._below(node), Step(depth, "rule", self._text(node))
+        if is_negated(node):
+            if len(below) == 1 and is_leaf(below[0]) and self._text(below[0]) == step.text:
+                return self._choice(below[0], depth), []
+            return step, [*below]
+        position, own = self._clause_of(node), None
+        if below and is_leaf(below[-1]) and self._clause_of(below[-1]) == position:
+            if self._text(below[-1]) == step.text:
+                own = below.pop()
+                step = self._choice(own, depth)
+        parts: list[_Part] = [*below]
+        for clause in self._clauses.of(self._goal(node)):
+            if clause.position == position and self._matches(clause):
+                parts = self._interleaved(clause, below, own)
+                break
+        return step._replace(place=place_of(self._lineage.clause_span(position))), parts
+
+    def _matches(self, clause: Clause) -> bool:
+        return bool(self._clauses.solutions([], clause.match))
+
+    def _interleaved(self, clause: Clause, nodes: list[int], own: int | None) -> list[_Part]:
+        """The nodes, and between them the certain goals of the clause."""
+        goals = self._goals_behind(clause, nodes, own)
+        texts = [self._clauses.text(_plain_negation(goal)) for goal in goals]
+        waiting = {self._text(node): node for node in nodes}
+        others = [node for node in nodes if self._text(node) not in texts]
+        parts: list[_Part] = []
+        for goal, text in zip(goals, texts, strict=True):
+            if text in waiting:
+                parts.append(waiting[text])
+            elif self._is_certain(goal):
+                parts.append(_Certain(goal))
+            else:
+                parts, others = parts + others, []
+        return parts + [node for node in nodes if node not in parts]
+
+    def _goals_behind(self, clause: Clause, nodes: list[int], own: int | None) -> list[Value]:
+        """The body's goals, in the solution that rests on these nodes."""
+        if nodes and any(goal.name in GATHERERS for goal in subgoals(clause.body)):
+            return []  # With its lists in view, a count would no longer be polynomial.
+        body, trail = self._clauses.traced(clause.body)
+        body = body if nodes or own is not None else Term("->", body, "true")
+        found = self._clauses.solutions([trail, clause.variables], Term(",", clause.match, body))
+        if not found:
+            return []
+        wanted = {
+            (is_negated(node), self._lineage.glossary.text(self._term(node))) for node in nodes
+        }
+        bindings = None if own is None else self._bindings(own)
+        best, least = 0, None
+        for index in range(len(found) if len(found) > 1 else 0):
+            self._clauses.budget.spend(500)
+            met = self._mentions(found, index)
+            differs = bindings is not None and flatten(_item(found, index, 1)) != bindings
+            distance = len(wanted - met), differs, len(met - wanted)
+            if least is None or distance < least:
+                best, least = index, distance
+            if not any(distance):
+                break
+        return goals_in(_item(found, best, 0))
+
+    def _term(self, node: int) -> int:
+        return _term_of(self._lineage, node)
+
+    def _bindings(self, leaf: int) -> tuple[object, ...] | None:
+        instance = self._lineage.choices.instance[self._reasons.choice_of(leaf)]
+        value = None if instance == NO_TERM else self._lineage.glossary.value(instance)
+        return flatten(list(value.args[1:])) if isinstance(value, Term) else None
+
+    def _mentions(self, found: Solutions, index: int) -> set[tuple[bool, str]]:
+        """The named literals that a solution reads, with their signs."""
+        lineage = found.lineage
+        bodies = self._bodies.setdefault(lineage, _Bodies(lineage))
+        met, seen, pending = set(), set(), found.bag.doubts(index)
+        while pending:
+            literal = pending.pop()
+            term = _term_of(lineage, literal)
+            if term != NO_TERM:
+                met.add((is_negated(literal), lineage.glossary.text(term)))
+            elif literal not in seen and not is_outcome(literal):
+                seen.add(literal)
+                pending += [with_sign_of(literal, part) for part in bodies.of(index_of(literal))]
+        return met
+
+    def _is_certain(self, goal: Value) -> bool:
+        found = self._clauses.solutions([], Term("->", goal, "true"))
+        return found is not None and any(not found.bag.doubts(at) for at in range(len(found)))
+
+    def _certain(self, goal: Value, depth: int) -> list[Step]:
+        """The first few steps of a proof that needs no choice."""
+        steps: list[Step] = []
+        pending: list[list[Value]] = [[goal]]
+        while pending:
+            *above, goal = path = pending.pop()
+            clause, goals = self._certain_clause(goal, path)
+            is_cut = goals and (len(above) == _CERTAIN_DEPTH or len(steps) >= _CERTAIN_STEPS)
+            text, place = self._clauses.text(goal), clause.place if clause else None
+            note = "by more steps, all certain" if is_cut else ""
+            steps.append(Step(depth + len(above), "certain", text, place, note=note))
+            pending += [] if is_cut else [[*path, each] for each in reversed(goals)]
+        return steps
+
+    def _certain_clause(self, goal: Value, path: list[Value]) -> tuple[Clause | None, list[Value]]:
+        """The first clause that proves the goal for sure, without the goals that led to it."""
+        for clause in self._clauses.of(goal):
+            body, trail = self._clauses.traced(clause.body)
+            guards: list[Value] = [
+                Term("\\==", subgoal, earlier)
+                for subgoal in subgoals(clause.body)
+                for earlier in path
+                if indicator(subgoal) == indicator(earlier)
+            ]
+            first = Term("->", conjunction([clause.match, body, *guards]), "true")
+            found = None if clause.has_label else self._clauses.solutions([trail], first)
+            for index in range(len(found or ())):
+                if found and not found.bag.doubts(index):
+                    return clause, goals_in(_item(found, index, 0))
+        return None, []
+
+
+class _Bodies:
+    """The literals that each atom reads, in a lineage that is still growing."""
+
+    def __init__(self, lineage: Lineage) -> None:
+        self._rules = lineage.rules
+        self._read: defaultdict[int, list[int]] = defaultdict(list)
+        self._known = 0
+
+    def of(self, atom: int) -> list[int]:
+        for rule in range(self._known, self._rules.count()):
+            self._read[self._rules.head[rule]] += self._rules.body(rule)
+        self._known = self._rules.count()
+        return self._read[atom]
+
+
+def _term_of(lineage: Lineage, literal: int) -> int:
+    terms = lineage.choices.term if is_outcome(literal) else lineage.atom_term
+    return terms[index_of(literal)]
+
+
+def _item(found: Solutions, index: int, position: int) -> Value:
+    items = found.instance(index)
+    assert isinstance(items, list)
+    return items[position]
+
+
+def _plain_negation(goal: Value) -> Value:
+    negation = shaped(goal, "not", 1)
+    return Term("\\+", negation.args[0]) if negation else goal
