@@ -5,11 +5,27 @@ Names are JSON strings, so that no name can end its line or pass for anything el
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 
-from plp.errors import ParseError
+from plp.errors import ParseError, PlpError, Source
 from plp.formats.booleans import Booleans, Variable
 from plp.formats.dimacs import Weights, float_weights
 from plp.formats.lines import Lines, are_integers
+from plp.syntax.operators import NEGATIONS, STANDARD_OPERATORS
+from plp.syntax.reader import read_term
+from plp.syntax.writer import write, write_atom
+from plp.terms import Term, is_ground
+
+
+def term_text(name: str) -> str:
+    """A name as circuits have it: the ground term that it spells, or else a quoted atom."""
+    with suppress(PlpError):
+        term = None if name.isidentifier() else read_term(Source("", name), STANDARD_OPERATORS)
+        if isinstance(term, Term) and is_ground(term) and term.name not in NEGATIONS:
+            # Only what is written back as it came: the reader would drop a comment or a full stop.
+            if "".join(write(term).split()) == "".join(name.split()):
+                return write(term)
+    return write_atom(name)
 
 
 def legend_lines(booleans: Booleans) -> Iterator[str]:
@@ -37,7 +53,7 @@ class Legend:
         lines = self._lines
         if words[1:2] == ["name"] and words[3:] and words[3][0] == '"' and are_integers(words[2:3]):
             try:
-                self._names[int(words[2])] = json.loads(lines.text.split(None, 3)[3])
+                self._names[int(words[2])] = term_text(json.loads(lines.text.split(None, 3)[3]))
             except ValueError:
                 raise lines.error("syntax error: a name is a JSON string", word=words[3]) from None
         elif words[1:2] == ["one-of"]:

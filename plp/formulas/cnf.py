@@ -3,14 +3,20 @@
 import os
 from decimal import Decimal
 from fractions import Fraction
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from plp.errors import PlpError, Source
-from plp.formats.dimacs import Dimacs, read_dimacs
-from plp.formulas.counting import Tally
-from plp.formulas.formula import Formula, all_of, any_of, variable
+from plp.formats.booleans import Labelled
+from plp.formats.dimacs import Dimacs, float_weights, read_dimacs
+from plp.formulas.counting import Tally, circuit_of
+from plp.formulas.formula import Formula, all_of, any_of, circuit_from, variable
+from plp.formulas.gates import name_text
+from plp.formulas.strengthening import strengthened
 from plp.options import Options, budget_of, engine_of
 from plp.syntax.reader import read_source
+
+if TYPE_CHECKING:
+    from plp.results.circuit import Circuit
 
 
 class Cnf:
@@ -30,6 +36,22 @@ class Cnf:
 
     def exact_weighted_count(self, **options: Unpack[Options]) -> Fraction:
         return self._weighed(options).exact()
+
+    def compile(self, **options: Unpack[Options]) -> "Circuit":
+        """A circuit over x1, x2... with the file's weights, or with 0.5 if it has none."""
+        return circuit_from(self.labelled(**options))
+
+    def labelled(self, **options: Unpack[Options]) -> Labelled:
+        budget, every = budget_of(options), range(1, self.variable_count + 1)
+        shown = list(every) if self.shown is None else sorted(self.shown)
+        hidden = [] if self.shown is None else [each for each in every if each not in self.shown]
+        given, usual = float_weights(self.weights or {}), 0.5 if self.weights is None else 1.0
+        clauses = strengthened(self.clauses, budget)
+        return Labelled(
+            circuit_of(clauses, shown, [], hidden, budget, engine_of(options)),
+            [name for each in shown for name in (name_text(each), "")],
+            [given.get(literal, usual) for each in shown for literal in (each, -each)],
+        )
 
     def formula(self) -> Formula:
         """The clauses alone, without weights or projection."""

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import Any, NoReturn, Unpack
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, Unpack
 
 from plp.circuit.nnf import LEAF
 from plp.diagrams.manager import Manager, Node
@@ -11,10 +11,16 @@ from plp.diagrams.trees import JOIN, Tree, decomposition, leaves, linear
 from plp.errors import PlpError
 from plp.formats.assembly import assembled
 from plp.formats.booleans import Booleans, Gate, Labelled, booleans_of, gates_of
-from plp.formulas.formula import Formula
+from plp.formats.legend import term_text
+from plp.formulas.cnf import Cnf
+from plp.formulas.formula import Formula, circuit_from
 from plp.limits import Budget
 from plp.options import Options, budget_of, engine_of
-from plp.results.circuit import Size
+
+if TYPE_CHECKING:
+    from plp.results.circuit import Circuit, Size
+
+Compilable: TypeAlias = "Formula | Cnf | Circuit | Diagram"
 
 
 class Diagram:
@@ -28,8 +34,10 @@ class Diagram:
         self._node = node
 
     @property
-    def size(self) -> Size:
+    def size(self) -> "Size":
         """The decision nodes, and the edges that leave them."""
+        from plp.results.circuit import Size
+
         return Size(*self._manager.size(self._node))
 
     @property
@@ -40,8 +48,10 @@ class Diagram:
 
     def reordered(self, order: Iterable[object], **options: Unpack[Options]) -> "Diagram":
         """The same function under another order. An SDD gets a right-linear vtree."""
-        number = {name: each for each, name in _boolean_names(self._manager.booleans).items()}
-        names = list(map(str, order)) if isinstance(order, Iterable) else []
+        number = {
+            term_text(name): each for each, name in _boolean_names(self._manager.booleans).items()
+        }
+        names = [term_text(str(each)) for each in order] if isinstance(order, Iterable) else []
         if sorted(names) != sorted(number):
             raise PlpError("an order lists each of the diagram's variables once", hint="see .order")
         return self._copy(linear([number[name] for name in names]), budget_of(options))
@@ -52,6 +62,9 @@ class Diagram:
         copy = self._copy(self._manager.tree, budget)
         copy._manager.minimize(copy._node, budget)
         return copy
+
+    def circuit(self, **options: Unpack[Options]) -> "Circuit":
+        return circuit_from(self.labelled(**options))
 
     def labelled(self, **options: Unpack[Options]) -> Labelled:
         budget = budget_of(options)
@@ -119,18 +132,18 @@ class Diagram:
         return manager, node, manager.build(gates, budget) & manager.domain()
 
 
-def obdd(source: Formula | Diagram, **options: Unpack[Options]) -> Diagram:
+def obdd(source: Compilable, **options: Unpack[Options]) -> Diagram:
     """The OBDD of a formula or a circuit, in the order in which the compiler took it apart."""
     return _diagram(source, "obdd", options)
 
 
-def sdd(source: Formula | Diagram, **options: Unpack[Options]) -> Diagram:
+def sdd(source: Compilable, **options: Unpack[Options]) -> Diagram:
     """The SDD of a formula or a circuit, on the tree along which the compiler took it apart."""
     return _diagram(source, "sdd", options)
 
 
-def _diagram(source: Formula | Diagram, kind: str, options: Options) -> Diagram:
-    if not isinstance(source, (Formula, Diagram)):
+def _diagram(source: Compilable, kind: str, options: Options) -> Diagram:
+    if not hasattr(source, "labelled"):
         raise PlpError(f"{source!r:.40} is not a formula, a circuit or a diagram")
     budget = budget_of(options)
     return diagram_of(source.labelled(watch=budget.watch, engine=engine_of(options)), kind, budget)

@@ -1,19 +1,25 @@
 """Boolean formulas, as users build them and ask about them."""
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any, NoReturn, Unpack
+from typing import TYPE_CHECKING, Any, NoReturn, Unpack
 
 from plp.circuit.circuit import ZERO
 from plp.circuit.integers import integer_total
 from plp.circuit.smooth import SmoothCircuit
 from plp.errors import LimitError, PlpError
 from plp.formats.booleans import Labelled
+from plp.formats.legend import term_text
 from plp.formulas.assignments import MOST_IN_A_TABLE, TruthTable, disjoint_cubes
 from plp.formulas.gates import Gate, Kind, Name, name_text, names_in, text_of
 from plp.formulas.translation import FormulaLineage
 from plp.limits import Budget
 from plp.options import Options, budget_of, engine_of
+from plp.terms import Term
+
+if TYPE_CHECKING:
+    from plp.results.circuit import Circuit
 
 
 class Formula:
@@ -108,12 +114,16 @@ class Formula:
         _, smooth, budget = self._compiled(names, options)
         return TruthTable([name_text(name) for name in names], smooth, budget)
 
+    def compile(self, over: "Over" = None, **options: Unpack[Options]) -> "Circuit":
+        """A circuit in which each variable is true with probability 0.5, until it is reweighted."""
+        return circuit_from(self.labelled(over, **options))
+
     def smooth(self, over: "Over" = None, **options: Unpack[Options]) -> SmoothCircuit:
         """The bare circuit. Variable v of `over` has the input 2v for true and 2v + 1 for false."""
         return self._compiled(over, options)[1]
 
     def labelled(self, over: "Over" = None, **options: Unpack[Options]) -> Labelled:
-        """The bare circuit with its variables' names, each true with probability 0.5."""
+        """The bare circuit, with names and weights."""
         names, smooth, _ = self._compiled(over, options)
         inputs = [text for name in names for text in (name_text(name), "")]
         return Labelled(smooth, inputs, [0.5] * len(inputs))
@@ -155,19 +165,26 @@ class Formula:
         return gates
 
 
-Over = Iterable[Formula | Name] | None
+Over = Iterable[Formula | Name | Term] | None
 
 
-def variable(name: Name) -> Formula:
+def circuit_from(labelled: Labelled) -> "Circuit":
+    from plp.results.circuit import Circuit  # It brings NumPy, which counting does without.
+
+    return Circuit.of(labelled)
+
+
+def variable(name: Name | Term) -> Formula:
     """The variable of this name, or of this number from 1. `"x3"` is the variable 3."""
-    if isinstance(name, str) and name[:1] == "x" and name[1:2] != "0" and len(name) < 20:
-        name = int(name[1:]) if name[1:].isascii() and name[1:].isdigit() else name
-    if not ((type(name) is int and name > 0) or (isinstance(name, str) and name)):
+    if isinstance(name, Term) or (isinstance(name, str) and name):
+        text = term_text(str(name))
+        name = int(text[1:]) if re.fullmatch("x[1-9][0-9]{0,17}", text) else text
+    elif type(name) is not int or name < 1:
         raise PlpError(f"a variable has a name or a number from 1, not {name!r:.40}")
     return Formula(Gate("variable", name=name))
 
 
-def variables(names: int | str | Iterable[Name]) -> list[Formula]:
+def variables(names: int | str | Iterable[Name | Term]) -> list[Formula]:
     """`variables(3)` gives x1, x2 and x3; `variables("rain wet")` gives two by name."""
     if isinstance(names, int):
         names = range(1, names + 1)

@@ -62,6 +62,8 @@ def test_counts_agree_with_brute_force(kind, engine):
             assert cnf.count(engine=engine) == len(seen), seed
             total = sum(math.prod(weights[literal] for literal in row) for row in seen)
             assert cnf.exact_weighted_count(engine=engine) == total, seed
+        if seed % 2 == 0:
+            assert cnf.compile(engine=engine).probability() == pytest.approx(total, rel=1e-13), seed
 
 
 @pytest.mark.parametrize("engine", ["auto", "search"])

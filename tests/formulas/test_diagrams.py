@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+import plp
 from plp import LimitError, PlpError
 from plp.diagrams.manager import MOST_BOOLEANS
 from plp.formulas import all_of, any_of, obdd, sdd, variables
@@ -73,3 +74,13 @@ def test_mistakes_are_named(make):
         make(x1 & x2).reordered([x1, x1])
     with pytest.raises(PlpError, match="not a formula"):
         make("x1")
+
+
+def test_diagrams_of_two_goals_combine_by_their_facts(make):
+    model = plp.parse("0.2::c(r); 0.3::c(g). 0.6::d. 0.1::e. p :- c(r), d. q :- \\+c(g), e.")
+    p, q = make(model.compile("p")), make(model.compile("q"))
+    assert (p | ~q).circuit().probability() == close(model.probability("p ; \\+q"))
+    assert p & q == make(model.compile("p, q"))
+    assert (p & make(variables(1)[0])).circuit().probability({"d": 1}) == close(0.1)
+    with pytest.raises(PlpError, match="different choices"):
+        p & make(plp.parse("0.5::c(r).").compile("c(r)"))

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from plp import ParseError, PlpError
+from plp import ParseError, PlpError, Term
 from plp.errors import Source
 from plp.formats.booleans import booleans_of
 from plp.formats.nnf import c2d_lines, d4_lines
@@ -12,6 +12,7 @@ from plp.formats.nnf_reader import read_nnf
 from plp.formats.tseitin import cnf_lines
 from plp.formulas import parse_cnf, variable, variables
 from plp.limits import Budget
+from plp.results.circuit import Circuit
 from tests.formulas.brute import damaged, rows
 from tests.formulas.circuits import close, samples, total
 
@@ -84,7 +85,8 @@ def test_klay_evaluates_the_nnf(tmp_path):
 def test_names_stay_text():
     name = 'a\nc p weight 1 9 0\r"\\ \u2028\xe9'
     labelled = (variable(name) | variable("0")).labelled()
-    assert read(written(c2d_lines, labelled)).names == [name, "", "0", ""]
+    circuit = Circuit.of(read(written(c2d_lines, labelled)))
+    assert list(circuit.weights) == [Term(name), Term("0")]
     assert parse_cnf(written(cnf_lines, labelled)).exact_weighted_count() == 0.75
 
 

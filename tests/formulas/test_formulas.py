@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from plp import LimitError, PlpError
+from plp import LimitError, PlpError, Term
 from plp.circuit.checks import check
 from plp.formulas import all_of, any_of, at_least, at_most, exactly, variable, variables
 from plp.limits import Budget
@@ -93,3 +93,11 @@ def test_mistakes_are_named(mistake, message):
 def test_a_huge_truth_table_is_refused():
     with pytest.raises(LimitError, match="at most 20 variables"):
         any_of(variables(21)).truth_table()
+
+
+def test_a_compiled_formula_is_asked_by_its_variables_names():
+    edge, odd = variable("edge(a, b)"), variable("Rain % today")
+    circuit = (edge & (odd | x1)).compile()
+    assert circuit.probability({"edge(a,b)": 0.1, Term("Rain % today"): 0.2}) == pytest.approx(0.06)
+    assert variable(Term("edge", "a", "b")).is_equivalent(edge)
+    assert not variable("\\+a").is_equivalent(variable("a."))
