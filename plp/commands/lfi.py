@@ -6,6 +6,7 @@ import warnings
 
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
+from plp.commands.loading import read_input
 from plp.files import write_whole
 from plp.syntax.writer import write
 
@@ -50,7 +51,7 @@ class Lfi(Command):
     def run(self, job: Job) -> Lines:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             fit = job.model.fit(
-                list(self.data),
+                list(map(read_input, self.data)),
                 prior=self.prior,
                 restarts=self.restarts,
                 seed=self.seed or 0,

@@ -34,12 +34,11 @@ def read_examples(
         add_columns(collector, names, [data[name].to_list() for name in names])
     elif isinstance(data, Mapping):
         add_columns(collector, list(data), [_cells(name, data[name]) for name in data])
-    elif isinstance(data, Source):
-        add_evidence(collector, data)
-    elif _is_path(data) or (isinstance(data, (list, tuple)) and data and all(map(_is_path, data))):
-        for path in map(os.fspath, [data] if _is_path(data) else data):
-            add = add_sheet if path.lower().endswith((".csv", ".tsv")) else add_evidence
-            add(collector, read_source(path))
+    elif _is_file(data) or (isinstance(data, (list, tuple)) and data and all(map(_is_file, data))):
+        for file in [data] if _is_file(data) else data:
+            source = file if isinstance(file, Source) else read_source(file)
+            add = add_sheet if source.name.lower().endswith((".csv", ".tsv")) else add_evidence
+            add(collector, source)
     elif hasattr(data, "ndim"):
         raise EvidenceError("an array does not say what it observes", hint="pass its columns too")
     elif isinstance(data, Iterable) and not isinstance(data, bytes):
@@ -49,8 +48,8 @@ def read_examples(
     return collector.examples()
 
 
-def _is_path(data: object) -> bool:
-    return isinstance(data, (str, os.PathLike))
+def _is_file(data: object) -> bool:
+    return isinstance(data, (str, os.PathLike, Source))
 
 
 def _cells(name: object, cells: Any) -> list[Any]:
@@ -63,7 +62,7 @@ def _cells(name: object, cells: Any) -> list[Any]:
 def _transposed(data: Any, width: int) -> list[list[Any]]:
     if getattr(data, "ndim", None) == 2 and data.shape[1] == width and hasattr(data, "tolist"):
         return list(data.T.tolist())
-    if _is_path(data) or hasattr(data, "columns") or isinstance(data, Mapping):
+    if _is_file(data) or hasattr(data, "columns") or isinstance(data, Mapping):
         raise EvidenceError("this data names its own columns", hint="leave out `columns`")
     rows = [_cells(f"of row {number}", row) for number, row in enumerate(_cells("", data), 1)]
     for number, row in enumerate(rows, 1):

@@ -14,12 +14,13 @@ import numpy as np
 from plp.errors import EvidenceError, LimitError, PlpError, Source, Span
 from plp.examples.collection import UNOBSERVED, Collector, is_missing, truth
 from plp.goals import asked
+from plp.sources.columns import is_number, read_decimal
 from plp.sources.tables import DELIMITERS, Delimited, trimmed
 from plp.terms import Term, Value, Var, as_value, flatten, unflatten
 
 _TRUTHS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "false", "f", "no", "n"], False),
+    **dict.fromkeys(["true", "t", "yes", "y"], True),
+    **dict.fromkeys(["false", "f", "no", "n"], False),
     **dict.fromkeys(["none", "null", "-"], None),
 }
 _MISSING = {"", "?", "na", "n/a", "#n/a", "nan"}
@@ -95,7 +96,7 @@ class _Column:
         parts = flatten(self._atom(name))
         holes = [at for at, part in enumerate(parts) if isinstance(part, Var)]
         if len(holes) > 1 or holes == [0]:
-            hint = "quote a name that starts with a capital letter, and use at most one variable"
+            hint = "name it after an atom with at most one variable, or remove it"
             raise EvidenceError("this is not an atom", hint=hint)
         known: dict[object, int] = {}
         observations = []
@@ -108,10 +109,11 @@ class _Column:
 
     def _atom(self, name: object) -> Value:
         operators, predicates = self._collector.vocabulary
-        if isinstance(name, str) and (name, 0) in predicates:
-            return name
-        if isinstance(name, str) and (name, 1) in predicates:
-            return Term(name, Var())
+        for spelling in (name, name.lower()) if isinstance(name, str) else ():
+            if (spelling, 0) in predicates:
+                return spelling
+            if (spelling, 1) in predicates:
+                return Term(spelling, Var())
         return asked(name, operators).term
 
     def _observation(self, parts: tuple[object, ...], holes: list[int], cell: Any) -> int:
@@ -122,11 +124,17 @@ class _Column:
         if holes:
             filled = (*parts[: holes[0]], *flatten(_argument(cell)), *parts[holes[0] + 1 :])
             return self._collector.of_term(unflatten(filled), True)
-        if isinstance(cell, str) and cell.lower() not in _TRUTHS:
-            hint = "for a column of values, name it as in weather(_)"
-            raise EvidenceError(f"{cell!r:.40} is not true, false, 1, 0 or empty", hint=hint)
-        holds = _TRUTHS[cell.lower()] if isinstance(cell, str) else truth(cell)
+        holds = _written_truth(cell) if isinstance(cell, str) else truth(cell)
         return UNOBSERVED if holds is None else self._collector.of_term(unflatten(parts), holds)
+
+
+def _written_truth(cell: str) -> bool | None:
+    if is_number(cell) and read_decimal(cell) in (0, 1):
+        return bool(read_decimal(cell))
+    if cell.lower() not in _TRUTHS:
+        hint = "for a column of values, name it as in weather(_)"
+        raise EvidenceError(f"{cell!r:.40} is not true, false, 1, 0 or empty", hint=hint)
+    return _TRUTHS[cell.lower()]
 
 
 def _argument(cell: object) -> Value:

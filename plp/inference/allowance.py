@@ -1,9 +1,27 @@
 """Trying something for a counted number of steps, so that whether it works out repeats."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from plp.limits import Budget
 from plp.watch import Stage, Watch
 
+T = TypeVar("T")
+
 _BYTES_A_STEP = 64
+
+
+def within(steps: float, budget: Budget, work: Callable[[Budget], T]) -> T | None:
+    """The result of the work, or None if it needs more steps. They are charged either way."""
+    stage, inner = budget.watch.stage, allowance(budget.watch, int(steps))
+    try:
+        return work(inner)
+    except Spent:
+        return None
+    finally:
+        inner.watch.subject = str  # It would keep the abandoned work alive.
+        budget.watch.begin(stage.name)
+        budget.spent += inner.spent
 
 
 class Spent(Exception):
@@ -24,10 +42,11 @@ class _Allowance(Watch):
         self._steps = steps
 
     def begin(self, name: str) -> Stage:
-        self.stage = self._watch.begin(name)
+        self.stage, self.subject = self._watch.begin(name), str
         return self.stage
 
     def look(self) -> None:
+        self._watch.subject = self.subject
         self._watch.look()
         if self.budget.spent > self._steps:
             raise Spent

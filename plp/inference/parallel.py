@@ -9,7 +9,7 @@ from plp.circuit.scaled import Scaled
 from plp.circuit.values import ScaledValues
 from plp.compiler.compiler import Compiler
 from plp.errors import ProgramError
-from plp.inference.allowance import Spent, allowance
+from plp.inference.allowance import within
 from plp.inference.conflict import impossible
 from plp.inference.cutting import Cutter, Group, Piece
 from plp.inference.marginals import Marginals, marginals, marginals_if_possible
@@ -51,12 +51,11 @@ def shared_marginals(
 ) -> Marginals:
     with Workers(budget, jobs, cluster) as workers:
         size = lineage.rules.count() + lineage.rules.literals.size + queries.size
-        quick = allowance(budget.watch, _QUICK_STEPS + _QUICK_STEPS_A_LITERAL * size)
-        try:
-            return marginals(lineage, queries, evidence, quick, engine, memo)
-        except Spent:
-            pass
-        return marginals_in_pieces(lineage, queries, evidence, budget, engine, workers)
+        steps = _QUICK_STEPS + _QUICK_STEPS_A_LITERAL * size
+        found = within(
+            steps, budget, lambda few: marginals(lineage, queries, evidence, few, engine, memo)
+        )
+        return found or marginals_in_pieces(lineage, queries, evidence, budget, engine, workers)
 
 
 def marginals_in_pieces(

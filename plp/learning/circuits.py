@@ -21,7 +21,7 @@ from plp.batch.tape import Slots, Tape, slots_of
 from plp.circuit.circuit import Circuit
 from plp.compiler.compiler import Compiler
 from plp.errors import ProgramError
-from plp.inference.allowance import Spent, allowance
+from plp.inference.allowance import within
 from plp.inference.shipping import Shipped
 from plp.learning.likelihood import Batch
 from plp.limits import Budget
@@ -112,17 +112,19 @@ def _together(
     """Nothing, if the circuit takes more steps or has more products than these."""
     lineage = problem.shipped.lineage
     required = problem.evidence + [_agreement(lineage, atom) for atom in problem.atoms.tolist()]
-    try:
-        compiler = problem.compiler(allowance(budget.watch, steps))
-        root = compiler.conjunction(ints_of(required))
-    except Spent:
+
+    def compiled(allowed: Budget) -> tuple[Circuit, int]:
+        compiler = problem.compiler(allowed)
+        return compiler.builder.circuit, compiler.conjunction(ints_of(required))
+
+    circuit, root = within(steps, budget, compiled) or (None, 0)
+    if circuit is None or circuit.term_count() > most_products:
         return None
-    if compiler.builder.circuit.term_count() > most_products:
-        return None
+    budget.watch.begin("evaluating").count("products", circuit.term_count())
     tape = Tape()
     parameters = tape.constants(np.zeros(problem.parameter_count))
     copies, observations = tape.inputs(1), tape.inputs(2 * len(problem.atoms))
-    image = _include(tape, compiler.finish(), problem, parameters, observations)
+    image = _include(tape, circuit, problem, parameters, observations)
     schedule = _counting(tape, image[[root]], copies, parameters, budget)
 
     budget.reserve(4 * len(cases) * len(observations))

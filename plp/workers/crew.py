@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -16,11 +16,11 @@ from plp.errors import LimitError, PlpError
 from plp.limits import Budget
 from plp.watch import Watch
 from plp.workers import cluster as dask
-from plp.workers.pool import process_pool
+from plp.workers.pool import Pool
 
 # Results are taken in order, so quick items must be able to run well ahead of a slow one.
 _AHEAD_OF_A_WORKER = 16
-_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_LOOKS = 0.025
 
 _unpacked = threading.local()
 
@@ -41,56 +41,55 @@ def perform(errand: Errand, item: object) -> object:
         _unpacked.work, _unpacked.shared = cloudpickle.loads(errand.parcel)
         _unpacked.identity = errand.identity
     watch = Watch(errand.timeout, errand.memory, errand.check)
+    watch.begin("working")
     return _unpacked.work(_unpacked.shared, item, Budget(watch))
 
 
 class Crew(NamedTuple):
-    """An executor with `size` workers, each of which may take `memory` megabytes."""
+    """An executor with `size` workers, and the `losses` that it raises when it loses them."""
 
     executor: Executor
     size: int
     watch: Watch
-    memory: float | None
     check: Callable[..., None] | None = None
     losses: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError)
-    cancels: bool = True
 
     def map(self, work: Callable[..., Any], shared: object, items: Iterator[Any]) -> Iterator[Any]:
-        parcel = _packed(work, shared)
-        errand = Errand(uuid4().hex, parcel, self.watch.timeout, self.memory, self.check)
+        watch, executor = self.watch, self.executor
+        errand = Errand(uuid4().hex, _packed(work, shared), watch.timeout, watch.memory, self.check)
         running: deque[Future[Any]] = deque()
         try:
             while True:
                 for item in islice(items, _AHEAD_OF_A_WORKER * self.size - len(running)):
-                    running.append(self.executor.submit(perform, errand, item))
+                    running.append(executor.submit(perform, errand, item))
                 if not running:
                     return
-                self.watch.look()
+                watch.look()
+                if isinstance(executor, Pool):
+                    watch.reserve(executor.resident())
                 if wait([running[0]], _SECONDS_BETWEEN_LOOKS).done:
-                    self.watch.stage.count("tasks for workers", 1)
+                    watch.stage.count("tasks for workers", 1)
                     yield running.popleft().result()
         except self.losses as fault:
             cause = str(fault).partition("\n")[0].partition(". ")[0] or "the work was cancelled"
             raise LimitError(f"the workers were lost: {cause}") from None
         finally:
-            for future in running if self.cancels else ():
+            # A pool's workers are killed instead, which loky cannot do past a cancelled future.
+            for future in () if isinstance(executor, Pool) else running:
                 future.cancel()
 
 
 @contextmanager
 def hire(jobs: int, cluster: str | Executor | None, watch: Watch) -> Iterator[Crew]:
-    with ExitStack() as stack:
-        if cluster is None:
-            watch.reserve(0)  # This settles the default limit, which the workers then share.
-            share = None if watch.memory is None else watch.memory / jobs
-            # loky fails to kill its workers if a cancelled future is waiting for one.
-            yield Crew(stack.enter_context(process_pool(jobs)), jobs, watch, share, cancels=False)
-        elif isinstance(cluster, str):
-            client = stack.enter_context(dask.connect(cluster, watch))
-            executor, threads = client.get_executor(pure=False), sum(client.nthreads().values())
-            yield Crew(executor, max(threads, 1), watch, watch.memory, dask.check, dask.losses())
-        else:
-            yield Crew(cluster, os.cpu_count() or 1, watch, watch.memory)
+    if cluster is None:
+        with Pool(jobs) as pool:
+            yield Crew(pool, jobs, watch)
+    elif isinstance(cluster, str):
+        with dask.connect(cluster, watch) as client:
+            size = max(1, sum(client.nthreads().values()))
+            yield Crew(client.get_executor(pure=False), size, watch, dask.check, dask.losses())
+    else:
+        yield Crew(cluster, os.cpu_count() or 1, watch)
 
 
 def _packed(work: Callable[..., Any], shared: object) -> bytes:

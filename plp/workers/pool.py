@@ -7,47 +7,60 @@ user's script again in each worker, and it can kill workers that are busy.
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from multiprocessing import resource_tracker
 from typing import Any
 
 import psutil
 
+_SECONDS_BETWEEN_LOOKS = 0.02
 
-class _Pool(Executor):
+
+class Pool(Executor):
     def __init__(self, jobs: int) -> None:
         from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
 
         resource_tracker.ensure_running()  # Starting it later would unblock Ctrl-C.
-        self.processes = ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),))
+        self._loky = ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),))
+        self._next_look, self._resident = 0.0, 0
 
     def submit(self, work: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future[Any]:
         """Workers start here and inherit the mask, so Ctrl-C at a terminal reaches us alone."""
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            future: Future[Any] = self.processes.submit(work, *args, **keywords)
+            future: Future[Any] = self._loky.submit(work, *args, **keywords)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return future
 
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Kill the workers, whatever they are doing."""
+        queue = self._loky._call_queue
+        self._loky.shutdown(kill_workers=True)
+        # loky leaves the thread that feeds them blocked on its pipe, with the queue's semaphores.
+        queue._reader.close()
+        if queue._thread is not None:
+            queue._thread.join()
 
-@contextmanager
-def process_pool(jobs: int) -> Iterator[Executor]:
-    pool = _Pool(jobs)
-    try:
-        yield pool
-    finally:
-        pool.processes.shutdown(kill_workers=True)
+    def resident(self) -> int:
+        """The bytes of memory that the workers hold."""
+        if time.monotonic() > self._next_look:
+            self._next_look, self._resident = time.monotonic() + _SECONDS_BETWEEN_LOOKS, 0
+            for worker in list(self._loky._processes):
+                with suppress(psutil.NoSuchProcess):
+                    self._resident += psutil.Process(worker).memory_info().rss
+        return self._resident
 
 
 def _follow(parent: int) -> None:
     """End this worker when its parent ends, even one that was killed."""
 
     def wait() -> None:
-        with suppress(psutil.NoSuchProcess):
-            psutil.Process(parent).wait()
+        while os.getppid() == parent:
+            time.sleep(0.1)
         os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()

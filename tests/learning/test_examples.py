@@ -56,6 +56,7 @@ def saved(tmp_path):
         ("x.csv", "a,e(1,2),sky(_)\nTRUE,no,sun\n?,NA,nan\nf, ,3.0\nyes,,\n"),
         ("x.csv", ',a,"e(1,2)",sky\n0,1.0,False,sun\n1,,,\n2,0.0,,3\n3,1.0,,\n'),
         ("x.csv", "a;e(1,2);sky;\n1;0;sun;\n;;;\n0;;3;\n1;;;\n"),
+        ("x.csv", "a,e(1,2),SKY\n1.0e+00,0e0,sun\n,,\n0,,3\n1,,\n"),
         ("x.tsv", "a\te(1,2)\tsky\n1\t0\tsun\n\t\t\n0\t\t3\n1\t\t\n"),
         ("x.ev", EVIDENCE),
         ("x.ev", "\ufeff---\n" + EVIDENCE.replace("\n", "\r\n") + "---\r\n% the end"),

@@ -224,3 +224,14 @@ def test_the_command(tmp_path):
     assert printed["weights"] == pytest.approx({"a": 4 / 6, "b(1)": 3 / 5})
     assert (printed["impossible"], printed["history"][-1]) == ([2], printed["log_likelihood"])
     assert run("lfi", "model.pl", cwd=tmp_path).returncode == 2
+
+
+def test_samples_are_examples(tmp_path):
+    source = "0.2::a. 0.7::b :- \\+a. query(a). query(b)."
+    unweighted = re.sub(r"0\.\d", "t(_)", source)
+    found = fit(unweighted, plp.parse(source).sample(count=2000, seed=1))
+    assert list(found.weights.values()) == pytest.approx([0.2, 0.7], abs=0.04)
+    (tmp_path / "model.pl").write_text(unweighted)
+    drawn = output("sample", "-", "--as-evidence", "-N", "2000", "-s", "1", stdin=source)
+    printed = output("lfi", tmp_path / "model.pl", "-", "--json", stdin=drawn)
+    assert found.weights == json.loads(printed)["weights"]
