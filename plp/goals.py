@@ -25,8 +25,8 @@ class Asked(NamedTuple):
         return None if self.source is None else Span(self.source, max(offset, 0))
 
 
-Goal: TypeAlias = "str | Term | Asked"
-Given: TypeAlias = "Goal | Iterable[Goal] | Mapping[Any, bool] | None"
+Goal: TypeAlias = str | Term | Asked
+Given: TypeAlias = Goal | Iterable[Goal] | Mapping[Any, bool] | None
 
 
 def asked(goal: object, operators: Operators) -> Asked:

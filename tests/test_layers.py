@@ -25,7 +25,8 @@ LAYERS = [
 ]
 
 # A term prints as the writer has it, which it imports at the moment of printing.
-EXCEPTIONS = {("terms", "syntax")}
+# A result imports its picture in the same way, when a notebook displays it.
+EXCEPTIONS = {("terms", "syntax"), ("results", "pictures")}
 
 
 def imported_layers(path: Path) -> set[str]:
