@@ -26,11 +26,13 @@ if TYPE_CHECKING:
     from plp.pictures.picture import Picture
     from plp.results.circuit import Circuit
     from plp.results.dnf import Dnf
+    from plp.results.evaluation import Evaluation
     from plp.results.explanation import Explanation, State
     from plp.results.fit import Fit
     from plp.results.samples import Bounds, Estimates, Sample
     from plp.results.strategy import Strategy
     from plp.results.why import Why
+    from plp.semirings import Semiring
     from plp.tasks.check import Findings
     from plp.workers import Cluster
 
@@ -48,6 +50,7 @@ class Settings(NamedTuple):
     output: Callable[[str], object] | None = None
     predicates: Sequence[PythonPredicate] = ()
     python_files: Sequence[str] = ()
+    any_labels: bool = False
 
 
 class Model:
@@ -134,6 +137,19 @@ class Model:
         from plp.tasks.dt import best_strategy
 
         return best_strategy(self._program, given, options)
+
+    def evaluate(
+        self,
+        semiring: str | Semiring[Any] | type[Semiring[Any]],
+        *goals: Goal,
+        given: Given = None,
+        any: bool = False,
+        **options: Unpack[Options],
+    ) -> Evaluation:
+        """As `query`, in a semiring whose values the labels are."""
+        from plp.tasks.evaluate import evaluate
+
+        return evaluate(self._program, semiring, goals, given, any, options)
 
     def compile(
         self,
@@ -373,11 +389,12 @@ def load(
     normalize: bool = False,
     output: Callable[[str], object] | None = None,
     predicates: Sequence[PythonPredicate] = (),
+    any_labels: bool = False,
     **options: Unpack[Options],
 ) -> Model:
     """The program that the files make together."""
     folder = os.path.abspath(_folder_of(_path_text(paths[0]))) if paths else None
-    model = Model(_settings(arguments, normalize, output, predicates), folder)
+    model = Model(_settings(arguments, normalize, output, predicates, any_labels), folder)
     watch = budget_of(options).watch
     for path in paths:
         model = model.with_file(path, watch=watch)
@@ -391,10 +408,11 @@ def parse(
     normalize: bool = False,
     output: Callable[[str], object] | None = None,
     predicates: Sequence[PythonPredicate] = (),
+    any_labels: bool = False,
     **options: Unpack[Options],
 ) -> Model:
     """The program of some text or terms. It may read files only if a `folder` is named."""
-    settings = _settings(arguments, normalize, output, predicates)
+    settings = _settings(arguments, normalize, output, predicates, any_labels)
     return Model(settings, None if folder is None else _path_text(folder)).extend(
         *clauses, **options
     )
@@ -405,6 +423,7 @@ def _settings(
     normalize: bool,
     output: Callable[[str], object] | None,
     predicates: Iterable[PythonPredicate],
+    any_labels: bool,
 ) -> Settings:
     for keyword, items in [("arguments", arguments), ("predicates", predicates)]:
         if isinstance(items, str) or not isinstance(items, Iterable):
@@ -415,7 +434,7 @@ def _settings(
     for each in settings.predicates:
         if not isinstance(each, PythonPredicate):
             raise PlpError(f"{each!r} is not a predicate", hint="decorate it with @plp.predicate")
-    return settings
+    return settings._replace(any_labels=bool(any_labels))
 
 
 def _restore(settings: Settings, folder: str | None, clauses: list[Value]) -> Model:

@@ -93,7 +93,10 @@ class Compiler:
 
     def relevant_choices(self, literals: Ints) -> list[int]:
         """The choices that the literals depend on, before any simplification."""
-        return sorted(cone_of(self.formula, literals).choices().to_list())
+        self._cone.clear()
+        for position in range(literals.size):
+            self._cone.add(literals[position])
+        return sorted(self._cone.choices().to_list())
 
     def refuse_undecided(self, literals: Ints) -> None:
         """Raise if the literals depend on a loop that some world leaves undecided."""

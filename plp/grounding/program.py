@@ -39,13 +39,15 @@ def empty_program(
     output: Callable[[str], object] | None = None,
     predicates: Sequence[PythonPredicate] = (),
     python_files: Sequence[str] = (),
+    any_labels: bool = False,
 ) -> Program:
     """`arguments` are for `cmd_args`, and `output` takes what the program writes.
 
     `python_files` are the files that `use_module` may name; their predicates are in `predicates`.
+    With `any_labels`, a number that is no probability loads, for a semiring to read.
     """
     files = [os.path.realpath(path) for path in python_files]
-    settings = Settings(list(arguments), normalize, output, list(predicates), files)
+    settings = Settings(list(arguments), normalize, output, list(predicates), files, any_labels)
     return Program(Database(settings, ROOT), [])
 
 

@@ -38,7 +38,9 @@ from plp.syntax.reader import decode_source
 from plp.terms import indicator
 
 if TYPE_CHECKING:
+    from plp.pictures.picture import Picture
     from plp.results.batches import Batch, Batcher
+    from plp.semirings import Semiring
 
 _LARGEST_LOG = math.log(np.finfo(np.float64).max)
 
@@ -257,6 +259,26 @@ class Circuit:
         ratio = ratios.ratio_of(self._inputs, given, of)
         return self._batcher.run(weights, facts, ratio, bool(gradients), _budget(options))
 
+    def evaluate(
+        self,
+        semiring: str | Semiring[Any] | type[Semiring[Any]],
+        labels: Mapping[Any, Any] | None = None,
+        given: Given = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """The sum over the models in a semiring. `labels` replaces those of some facts."""
+        from plp.results.evaluation import circuit_value
+        from plp.semirings import semiring_of
+
+        ring = semiring_of(semiring)
+        return circuit_value(self._smooth, self._inputs, ring, labels, given, _budget(options))
+
+    def draw(self, limit: int | None = 60) -> Picture:
+        """The gates nearest to the root, or with `None` all."""
+        from plp.pictures.circuits import circuit_picture
+
+        return circuit_picture(self.labelled(), Budget(), limit)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `plp.load_circuit`, whole or not at all."""
         write_whole(path, self.packed())
@@ -278,6 +300,9 @@ class Circuit:
 
     def __repr__(self) -> str:
         return f"<Circuit of {self.size.nodes} nodes and {self.size.edges} edges>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return self.draw().bundle()
 
     def __reduce__(self) -> tuple[object, ...]:
         return _restore, (b"".join(self.packed()),)

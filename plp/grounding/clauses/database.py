@@ -61,12 +61,14 @@ class Settings:
         output: Callable[[str], object] | None,
         predicates: list[PythonPredicate],
         python_files: list[str],
+        any_labels: bool = False,
     ) -> None:
         self.arguments: Final = arguments
         self.normalize = normalize
         self.output: Final = output
         self.predicates: Final = {(each.name, each.arity): each for each in predicates}
         self.python_files: Final = python_files
+        self.any_labels = any_labels
 
 
 @final

@@ -184,6 +184,8 @@ class Writer:
     def _chance(self, statement: Statement, heads: list[int], slots: Slots) -> Chance:
         database, labels = self._database, statement.labels
         numbers = _plain_numbers(labels)
+        if numbers and database.settings.any_labels and not _is_distribution(numbers):
+            numbers = None  # A question that takes them for probabilities will refuse them.
         required = set(range(slots.count()))
         terms = [] if numbers else [int(database.encoder.encode(label, slots)) for label in labels]
         chance = Chance(labels, slots.reserve(1))
@@ -206,6 +208,10 @@ def _plain_numbers(labels: list[Value]) -> list[float] | None:
         else:
             return None
     return numbers
+
+
+def _is_distribution(numbers: list[float]) -> bool:
+    return all(map(is_probability, numbers)) and sum(numbers) <= 1.0
 
 
 def _callable_head(head: Value) -> Term:

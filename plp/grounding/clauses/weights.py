@@ -84,8 +84,12 @@ def rest_of(parts: "list[Fraction]") -> "Fraction":
 
 def exact_label(label: object, number: float) -> "Fraction":
     """The value of a label, exact if it only adds, subtracts, multiplies and divides decimals."""
-    exact = _exact(label, _DEEPEST_EXACT_LABEL)
+    exact = written_value(label)
     return _fraction(repr(number)) if exact is None else exact
+
+
+def written_value(label: object) -> "Fraction | None":
+    return _exact(label, _DEEPEST_EXACT_LABEL)
 
 
 def _exact(label: object, depth: int) -> "Fraction | None":

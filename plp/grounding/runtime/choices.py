@@ -106,7 +106,7 @@ class Chooser:
         instance = self._instance(clause, chance, slots, head)
         first = self._first_outcome.get(instance)
         if first == ABSENT:
-            weights = chance.weights or self._weigh(chance, slots)
+            weights = self._weigh(chance, slots)
             terms = [int(heap.freeze(heap.build(term, slots))) for term in chance.outcome_terms]
             shown_instance = (
                 instance if clause.has_body and tag_of(instance) != INT else i64(NO_TERM)
@@ -145,6 +145,11 @@ class Chooser:
         )
 
     def _weigh(self, chance: Chance, slots: i64) -> list[float]:
+        plain = chance.weights
+        if plain is not None:
+            # Only a disjunction can lack a remainder, which a weigher may want.
+            is_settled = self.weigher is None or len(chance.labels) == 1
+            return plain if is_settled else self._stand_ins(chance.labels) or plain
         labels = [
             chance.labels[index] if is_frozen_ground(term) else self._value(term, slots)
             for index, term in enumerate(chance.label_terms)
@@ -152,15 +157,20 @@ class Chooser:
         for label in labels:
             if type(label) is not float:
                 self._glossary.written_labels[self._choices.count()] = labels
-        stand_ins = None if self.weigher is None else self.weigher(labels)
+        stand_ins = self._stand_ins(labels)
         if stand_ins is not None:
-            self._glossary.written_labels[self._choices.count()] = labels
             return stand_ins
         numbers = [
             self._number(chance.labels[index], term, slots)
             for index, term in enumerate(chance.label_terms)
         ]
         return weights_of(labels, numbers, self._database.settings.normalize)
+
+    def _stand_ins(self, labels: list[Value]) -> list[float] | None:
+        stand_ins = None if self.weigher is None else self.weigher(labels)
+        if stand_ins is not None:
+            self._glossary.written_labels[self._choices.count()] = labels
+        return stand_ins
 
     def _number(self, label: Value, term: i64, slots: i64) -> float:
         if indicator(label) in DISTRIBUTIONS:

@@ -1,0 +1,67 @@
+"""A choice as a semiring sees it, and its labels as numbers."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from math import isfinite
+from typing import NamedTuple
+
+from plp.errors import ProgramError
+from plp.goals import grounded
+from plp.grounding.clauses.weights import exact_label, weights_of, written_value
+from plp.grounding.program import empty_program
+from plp.grounding.runtime.arithmetic import FUNCTIONS
+from plp.grounding.storage.faults import shown
+from plp.limits import Budget
+from plp.terms import Term, Value, Var, indicator
+
+
+class Choice(NamedTuple):
+    """The `labels` of its heads, and a function that names them.
+
+    A compiled disjunction that added up to 1 is `closed`: it has no remainder. A variable of a
+    weighted formula has `fixed` weights, for its heads and its remainder, that need not add up.
+    """
+
+    labels: list[Value]
+    names: Callable[[], list[str]] = list
+    normalize: bool = False
+    closed: bool = False
+    fixed: list[Fraction] | None = None
+
+    def probabilities(self) -> list[Fraction]:
+        """Those of the heads, and then of the remainder, exactly as they were written."""
+        if self.fixed is not None:
+            return self.fixed
+        heads = [number_of(label, "probability") for label in self.labels]
+        numbers = [float(head) if abs(head) < 2 else 2.0 for head in heads]
+        is_whole = len(weights_of(self.labels, numbers, self.normalize)) == len(heads)
+        total = sum(heads)
+        if self.closed and not is_whole and total < 1 - Fraction(1, 10**6):
+            message = f"the probabilities of this disjunction add up to {float(total):g}"
+            raise ProgramError(message, hint="they must add up to 1, as they did when compiled")
+        if is_whole or self.closed or total > 1:
+            return [*(head / total for head in heads), Fraction(0)]
+        return [*heads, Fraction(1 - total)]
+
+
+def number_of(label: Value, what: str) -> Fraction:
+    """The value of a label that is arithmetic. `what` is its meaning, for the error."""
+    number = written_value(label)
+    if number is None and isinstance(label, (str, Term)) and indicator(label) in FUNCTIONS:
+        number = _calculated(label)
+    if number is None:
+        raise ProgramError(f"the {what} {shown(label)} is not a number")
+    return number
+
+
+@lru_cache(maxsize=1024)
+def _calculated(label: str | Term) -> Fraction | None:
+    try:
+        found = grounded(empty_program(), [Term("is", Var("X"), label)], None, False, Budget())
+    except ProgramError:
+        return None
+    number = found.answer_bindings(0)["X"]
+    if isinstance(number, int):
+        return Fraction(number)
+    return exact_label(number, number) if isinstance(number, float) and isfinite(number) else None
