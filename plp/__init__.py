@@ -24,14 +24,16 @@ if TYPE_CHECKING:
     from plp.results.fit import Fit
     from plp.results.strategy import Strategy
     from plp.results.why import Why
+    from plp.semirings import Semiring
 
-__version__ = "0.2.0"
+__version__ = "0.1.0"
 
 # Imported on first use, to keep a plain query's start short.
 _LATER = {
     "Circuit": "plp.results.circuit",
     "Fit": "plp.results.fit",
     "Memo": "plp.inference.memo",
+    "Semiring": "plp.semirings",
     "State": "plp.results.explanation",
     "Strategy": "plp.results.strategy",
     "Picture": "plp.pictures.picture",
@@ -52,6 +54,7 @@ __all__ = [
     "Picture",
     "PlpError",
     "ProgramError",
+    "Semiring",
     "State",
     "Strategy",
     "String",
