@@ -163,7 +163,7 @@ def test_a_missing_file():
 
 @pytest.mark.parametrize(
     "words",
-    ["query", "qeury a.pl", "compile a.pl", "mpe a.pl --any", "a.pl -t 0", "ground a.pl --any"],
+    ["query", "qeury a.pl", "compile a.pl -g a -g b", "mpe a.pl --any", "a.pl -t 0", "ground a.pl --any"],
 )
 def test_wrong_usage(words):
     finished = run(*words.split())

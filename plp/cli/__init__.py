@@ -4,11 +4,13 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Generator
+from contextlib import closing
 from functools import partial
 from itertools import chain
 from typing import NoReturn
 
-from plp.commands import Command, Job, Lines
+from plp.commands import Command, Job
 from plp.commands.loading import Loader
 from plp.commands.query import Query
 from plp.console import Console, Status, diverted
@@ -63,12 +65,13 @@ def _run(name: str, command: Command) -> Status:
     loader = Loader(command, console)
     apart = len(command.files) > 1 and not command.combine
     groups = [[path] for path in command.files] if apart else [list(command.files)]
-    runs = [_lines(command, console, loader, files, apart) for files in groups]
+    runs = (_lines(command, console, loader, files, apart) for files in groups)
     if command.output and not command.writes_output:
-        return console.print(diverted(chain(*runs), command.output))
+        return console.print(diverted(chain.from_iterable(runs), command.output))
     worst = Status.DONE
     for lines in runs:
-        worst = max(worst, console.print(lines))
+        with closing(lines):  # After a closed pipe too, the command's workers must stop.
+            worst = max(worst, console.print(lines))
         if worst == Status.INTERRUPTED:
             break
     return worst
@@ -76,7 +79,7 @@ def _run(name: str, command: Command) -> Status:
 
 def _lines(
     command: Command, console: Console, loader: Loader, files: list[str], apart: bool
-) -> Lines:
+) -> Generator[str, None, None]:
     path = files[0] if files else ""
     if apart and command.format != "json":
         yield f"Results for {path}:\n"

@@ -51,6 +51,7 @@ class Command:
     python: Sequence[str] = []
     arg: Sequence[str] = []
     normalize = False
+    semiring: str | None = None
 
     engine: Engine = "auto"
     timeout: float | None = None
@@ -69,7 +70,7 @@ class Command:
 
     def overwritten(self, inputs: Iterable[str]) -> str:
         """A complaint if `-o` names one of these files, or of the command's data."""
-        paths = map(os.path.realpath, [*inputs, *self.data])
+        paths = [os.path.realpath(path) for path in [*inputs, *self.data]]
         if self.output and os.path.isfile(self.output) and os.path.realpath(self.output) in paths:
             return f"-o would overwrite {self.output}, which the command reads"
         return ""

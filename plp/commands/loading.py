@@ -37,9 +37,10 @@ class Loader:
     @cached_property
     def _settings(self) -> Settings:
         command = self._command
-        defined = [item for path in command.python for item in _run_python(read_source(path))]
+        defined = [item for path in command.python for item in run_python(read_source(path))]
         predicates = [item for item in defined if isinstance(item, PythonPredicate)]
-        return Settings(command.arg, command.normalize, None, predicates, command.python)
+        settings = Settings(command.arg, command.normalize, None, predicates, command.python)
+        return settings._replace(any_labels=command.semiring is not None)
 
 
 def read_input(path: str) -> Source:
@@ -75,7 +76,7 @@ def with_tables(model: Model, files: Sequence[str], probability: str | None, wat
     return model
 
 
-def _run_python(source: Source) -> list[object]:
+def run_python(source: Source) -> list[object]:
     """What the file defines."""
     import runpy
     import traceback

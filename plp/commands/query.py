@@ -34,15 +34,24 @@ class Query(Command):
         help = "set ATOM (\\+ATOM: false) whatever its rules say; with evidence, a counterfactual"
         flags.add("--do", action="append", metavar="ATOM", help=help)
         flags.switch("--bounds", help="print bounds, which tighten until they meet or --timeout")
+        semiring = "evaluate in this semiring, whose values the labels are; or in FILE.py:Class"
+        flags.add("--semiring", metavar="NAME", help=semiring)
         flags.formats("csv", "prolog")
         flags.workers()
 
     def misuse(self) -> str:
+        is_plain = self.format in ("text", "json") and self.jobs == 1 and not self.cluster
+        if self.semiring is not None and (self.bounds or not is_plain):
+            return "--semiring prints exact values as text or JSON, and runs in one process"
         if self.bounds and (self.format in ("csv", "prolog") or self.jobs > 1 or self.cluster):
             return "--bounds prints text or JSON, and runs in one process"
         return "--do does not go with --bounds" if self.bounds and self.do else ""
 
     def run(self, job: Job) -> Lines:
+        if self.semiring is not None:
+            from plp.commands.semiring import value_lines
+
+            return value_lines(self, job, self.semiring)
         if self.bounds:
             from plp.commands.bounds import bound_lines
 

@@ -4,7 +4,7 @@ from math import isfinite
 from typing import Any
 
 from plp.commands import Command, Job, Lines
-from plp.commands.loading import _run_python
+from plp.commands.loading import run_python
 from plp.errors import PlpError
 from plp.syntax.reader import read_source
 
@@ -29,7 +29,7 @@ def value_lines(command: Command, job: Job, semiring: str) -> Lines:
 
 def _from_file(semiring: str) -> Any:
     path, _, name = semiring.rpartition(":")
-    for defined in _run_python(read_source(path)):
+    for defined in run_python(read_source(path)):
         if isinstance(defined, type) and defined.__name__ == name:
             return defined
     raise PlpError(f"{path} defines no class {name}")
