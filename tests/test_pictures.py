@@ -25,7 +25,7 @@ def nodes(picture):
     """The title, the number and the mark of each node."""
     found = []
     for label, rest in re.findall(r"^  n\d+ \[label=<(.*)>, (shape=.*)$", picture.dot, re.M):
-        title, _, detail = re.sub(r"(<br/>| )?<font[^>]*>|</font>", "\n", label).partition("\n")
+        title, _, detail = re.sub(r"(<br/>)? ?<font[^>]*>|</font>", "\n", label).partition("\n")
         found.append((title, detail.strip(), "penwidth" in rest))
     return found
 

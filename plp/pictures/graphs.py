@@ -78,7 +78,7 @@ class Sketch:
         return key in self._numbers
 
     def node(self, key: Hashable, style: str, title: str, detail: str, marked: bool) -> None:
-        separator = " " if style == "gate" else "<br/>"
+        separator = " " if style == "gate" else "<br/> "  # The space makes a line of full height.
         small = f'<font point-size="9" color="{MUTED}">{_text(detail)}</font>' if detail else ""
         label = separator.join(filter(None, [_text(label_of(title)), small]))
         mark = f', color="{ACCENT}", penwidth=1.6' if marked else ""
@@ -86,13 +86,14 @@ class Sketch:
 
     def edge(self, whole: Hashable, part: Hashable, marked: bool, negated: bool = False) -> None:
         self._depths.setdefault(part, self._depths.get(whole, 0) + 1)
-        looks = [f'color="{ACCENT}", penwidth=1.6, weight=3'] * marked
+        looks = [f'color="{ACCENT}", penwidth=1.6'] * marked
         looks += ['style=dashed, arrowtail=odot, label=" not "'] * negated
         self._lines.append(f"{self._name(whole)} -> {self._name(part)} [{', '.join(looks)}]")
 
     def finish(self, legend: str) -> Graph:
         """Names are wide, so a graph with long rows is turned on its side."""
-        is_wide = max(Counter(self._depths.values()).values(), default=0) > _WIDEST_ROW
+        rows = Counter(self._depths.values())
+        is_wide = max(rows.values(), default=0) > max(_WIDEST_ROW, 1.5 * len(rows))
         spacing = "rankdir=LR, nodesep=0.12, ranksep=0.45" if is_wide else "ranksep=0.3"
         small = f'fontname="{FONT}", fontsize=9, fontcolor="{MUTED}"'
         caption = f", label=< <br/>{_text(legend)}>" if legend else ""
