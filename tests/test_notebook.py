@@ -44,7 +44,7 @@ def outputs(tmp_path_factory):
         ("circuit =", "image/svg+xml", "0.636"),
         ("round(circuit", "text/plain", "0.948"),
         ("chores.dt", "text/plain", "'hose': True"),
-        ("days =", "text/html", "rain"),
+        ("days =", "text/plain", "log-likelihood -13.76277"),
     ],
 )
 def test_a_result_displays_itself(outputs, start, kind, text):

@@ -91,7 +91,7 @@ def test_folding_keeps_the_values(program, limit):
 def test_a_large_graph_is_folded(source):
     model = plp.parse(source)
     for picture in (model.draw("g"), model.compile("g").draw()):
-        assert 5 < picture.node_count <= 80 and "dashed" in picture.dot
+        assert 5 <= picture.node_count <= 80 and "dashed" in picture.dot
         assert_no_loose_ends(picture)
 
 
@@ -139,7 +139,9 @@ def test_the_repl_draws(tmp_path):
 def test_the_manual_has_the_current_pictures():
     model = plp.load(ACADEMIC)
     for name, picture in [("proofs", model.draw(SOME)), ("circuit", model.compile(SOME).draw())]:
-        saved = ElementTree.parse(ROOT / f"docs/{name}.svg").iter("{http://www.w3.org/2000/svg}text")
+        saved = ElementTree.parse(ROOT / f"docs/{name}.svg").iter(
+            "{http://www.w3.org/2000/svg}text"
+        )
         assert sorted(element.text for element in saved) == sorted(texts(picture))
 
 

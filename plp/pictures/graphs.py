@@ -85,7 +85,7 @@ class Sketch:
         self._lines.append(f"{self._name(key)} [label=<{label}>, {STYLES[style]}{mark}]")
 
     def edge(self, whole: Hashable, part: Hashable, marked: bool, negated: bool = False) -> None:
-        self._depths.setdefault(part, self._depths.get(whole, 0) + 1)
+        self._depths[part] = max(self._depths.get(part, 0), self._depths.get(whole, 0) + 1)
         looks = [f'color="{ACCENT}", penwidth=1.6'] * marked
         looks += ['style=dashed, arrowtail=odot, label=" not "'] * negated
         self._lines.append(f"{self._name(whole)} -> {self._name(part)} [{', '.join(looks)}]")
@@ -93,7 +93,7 @@ class Sketch:
     def finish(self, legend: str) -> Graph:
         """Names are wide, so a graph with long rows is turned on its side."""
         rows = Counter(self._depths.values())
-        is_wide = max(rows.values(), default=0) > max(_WIDEST_ROW, 1.5 * len(rows))
+        is_wide = max(rows.values(), default=0) > max(_WIDEST_ROW, len(rows))
         spacing = "rankdir=LR, nodesep=0.12, ranksep=0.45" if is_wide else "ranksep=0.3"
         small = f'fontname="{FONT}", fontsize=9, fontcolor="{MUTED}"'
         caption = f", label=< <br/>{_text(legend)}>" if legend else ""
