@@ -76,8 +76,7 @@ def test_the_ground_program_runs():
 
 def test_a_cut_dnf_says_so():
     assert output("ground", ACADEMIC, "--dnf", "-g", SOME, "--any", "--limit", "1") == (
-        f"{SOME} :- advises(alice,bob), advises(bob,carol).  % 0.81\n"
-        f"% {SOME}: cut after 1 proof; there may be likelier ones\n"
+        f"{SOME} :- advises(alice,bob), advises(bob,carol).  % 0.81\n% {SOME}: cut after 1 proof\n"
     )
 
 
@@ -163,7 +162,15 @@ def test_a_missing_file():
 
 @pytest.mark.parametrize(
     "words",
-    ["query", "qeury a.pl", "compile a.pl -g a -g b", "mpe a.pl --any", "a.pl -t 0", "ground a.pl --any"],
+    [
+        "query",
+        "qeury a.pl",
+        "compile a.pl -g a -g b",
+        "mpe a.pl --any",
+        "a.pl --semiring log --do a",
+        "a.pl -t 0",
+        "ground a.pl --any",
+    ],
 )
 def test_wrong_usage(words):
     finished = run(*words.split())
@@ -264,7 +271,7 @@ def test_colour_on_a_terminal(variables, coloured):
 def test_bash_completes_commands_flags_and_files(write, tmp_path):
     script = write("plp.bash", output("--completion", "bash"))
     write("model.pl", "")
-    lines = ["plp gro", "plp ground --dn", "plp query --format pro", "plp query mod", "plp mod"]
+    lines = ["plp gro", "plp ground --dn", "plp query --format pro", "plp query mod"]
     tabs = "".join(
         f"COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}; _shtab_plp; echo ${{COMPREPLY[@]}};"
         for line in lines
@@ -272,4 +279,5 @@ def test_bash_completes_commands_flags_and_files(write, tmp_path):
     offered = subprocess.check_output(
         ["bash", "-c", f". {script}; {tabs}"], cwd=tmp_path, text=True
     )
-    assert offered.splitlines() == ["ground", "--dnf", "prolog", "model.pl", "model.pl"]
+    assert offered.splitlines() == ["ground", "--dnf", "prolog", "model.pl"]
+    assert "complete -o default" in script.read_text()

@@ -9,7 +9,6 @@ from plp.commands.flags import Flags
 
 def completion_script(shell: str, top: Flags, commands: dict[str, Flags]) -> str:
     whole = argparse.ArgumentParser("plp", parents=[top], add_help=False)
-    vars(whole.add_argument("file", nargs="?"))["complete"] = shtab.FILE
     names = whole.add_subparsers(dest="command")
     for name, flags in commands.items():
         for action in flags._actions:
@@ -17,4 +16,5 @@ def completion_script(shell: str, top: Flags, commands: dict[str, Flags]) -> str
                 vars(action)["complete"] = shtab.FILE
         names.add_parser(name, parents=[flags], help=flags.description, add_help=False)
     script: str = shtab.complete(whole, shell)
-    return script + "\n"
+    # `plp FILE` has no command, so where nothing else fits, bash is to offer files.
+    return script.replace("\ncomplete -o ", "\ncomplete -o default -o ") + "\n"

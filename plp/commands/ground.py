@@ -1,7 +1,5 @@
 """`plp ground`."""
 
-from collections.abc import Iterable
-
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
 from plp.model import DEFAULT_PROOFS
@@ -39,13 +37,11 @@ class Ground(Command):
 
     def run(self, job: Job) -> Lines:
         if self.dnf:
-            limit = self.limit or DEFAULT_PROOFS
+            limit, operators = self.limit or DEFAULT_PROOFS, job.model.operators
             dnfs = job.model.dnf(*self.goal, any=self.any, limit=limit, **job.options)
             if self.format == "json":
-                return job.json(
-                    {"answers": [_dnf_fields(dnf, job.model.operators) for dnf in dnfs]}
-                )
-            return _dnf_lines(dnfs, job.model.operators)
+                return job.json({"answers": [_dnf_fields(dnf, operators) for dnf in dnfs]})
+            return (line for dnf in dnfs for line in _dnf_lines(dnf, operators))
         program = job.model.ground(*self.goal, given=self.given, **job.options)
         if not program:
             job.hint_at_queries()
@@ -57,17 +53,18 @@ def _dnf_fields(dnf: Dnf, operators: Operators) -> dict[str, object]:
         {"literals": [write(each, operators) for each in literals], **probability_fields(exact)}
         for literals, exact in dnf.proofs
     ]
-    return {"atom": write(dnf.atom, operators), "proofs": proofs, "complete": dnf.complete}
+    extent = {"complete": dnf.complete, "ranked": dnf.ranked}
+    return {"atom": write(dnf.atom, operators), "proofs": proofs, **extent}
 
 
-def _dnf_lines(dnfs: Iterable[Dnf], operators: Operators) -> Lines:
+def _dnf_lines(dnf: Dnf, operators: Operators) -> Lines:
     """A rule for each proof, with the proof's own probability."""
-    for atom, proofs, complete in dnfs:
-        for literals, exact in proofs:
-            rule = Term(":-", atom, joined(",", literals or ["true"]))
-            yield f"{write(rule, operators)}.  % {exact.text()}\n"
-        if not complete:
-            count = counted(len(proofs), "proof")
-            yield f"% {write(atom, operators)}: cut after {count}; there may be likelier ones\n"
-        elif not proofs:
-            yield write(Term(":-", atom, "fail"), operators) + ".\n"
+    for literals, exact in dnf.proofs:
+        rule = Term(":-", dnf.atom, joined(",", literals or ["true"]))
+        yield f"{write(rule, operators)}.  % {exact.text()}\n"
+    if not dnf.complete:
+        count = counted(len(dnf.proofs), "proof")
+        doubt = "" if dnf.ranked else "; the search gave up, so there may be likelier ones"
+        yield f"% {write(dnf.atom, operators)}: cut after {count}{doubt}\n"
+    elif not dnf.proofs:
+        yield write(Term(":-", dnf.atom, "fail"), operators) + ".\n"

@@ -29,6 +29,8 @@ class Loader:
         for path in files:
             if path == "-":
                 model = model.extend(read_input(path), watch=watch)
+            elif path.lower().endswith(".cnf"):
+                raise PlpError(f"{path} is a formula, not a program", hint="try `plp count`")
             else:
                 model = model.with_file(path, watch=watch)
         self._console.warn(model.warnings)

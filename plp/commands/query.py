@@ -21,6 +21,9 @@ class Query(Command):
     examples = (
         "plp query academic.pl",
         "plp query academic.pl -g 'grandAdvisor(alice,Z)' --any --given '\\+advises(bob,dave)'",
+        "plp query alarm.pl --do alarm",
+        "plp query smokers.pl --bounds --timeout 10",
+        "plp query academic.pl --semiring fraction",
         "plp query rules.pl --facts edge=edges.csv --probability p --format csv",
     )
     prompt_example = ":query grandAdvisor(alice, Z) --json"
@@ -40,12 +43,14 @@ class Query(Command):
         flags.workers()
 
     def misuse(self) -> str:
+        ways = {"--semiring": self.semiring is not None, "--bounds": self.bounds, "--do": self.do}
+        chosen = [flag for flag, is_given in ways.items() if is_given]
+        if len(chosen) > 1:
+            return f"{chosen[0]} does not go with {chosen[1]}"
         is_plain = self.format in ("text", "json") and self.jobs == 1 and not self.cluster
-        if self.semiring is not None and (self.bounds or not is_plain):
-            return "--semiring prints exact values as text or JSON, and runs in one process"
-        if self.bounds and (self.format in ("csv", "prolog") or self.jobs > 1 or self.cluster):
-            return "--bounds prints text or JSON, and runs in one process"
-        return "--do does not go with --bounds" if self.bounds and self.do else ""
+        if chosen and not self.do and not is_plain:
+            return f"{chosen[0]} prints text or JSON, and runs in one process"
+        return ""
 
     def run(self, job: Job) -> Lines:
         if self.semiring is not None:

@@ -8,6 +8,7 @@ class Repl(Command):
     examples = ("plp repl academic.pl", "echo 'colleague(carol,Who).' | plp repl academic.pl")
 
     def add_flags(self, flags: Flags) -> None:
+        flags.add("--semiring", metavar="NAME", help="answer all queries in this semiring")
         flags.refused("-o --output VALUE", "at the prompt, each command takes its own")
 
     def misuse(self) -> str:

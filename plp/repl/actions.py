@@ -28,7 +28,7 @@ class Action(NamedTuple):
 _ENTRIES = [
     ("grandAdvisor(alice, Z).", "each answer, with its probability"),
     ("colleague(X, Y) | cites(p2, p1).", "the same, given another goal"),
-    ("0.7::advises(carol, erin).", "add a probabilistic fact, a rule or evidence"),
+    ("0.7::advises(carol, erin).", "add a probabilistic fact or a rule"),
 ]
 
 
@@ -111,9 +111,9 @@ _FILES = {
     "facts": Action(
         files.add_table, "[NAME=]FILE [COLUMN]", "add a table's rows as facts", "cites=cites.csv p"
     ),
-    "reload": Action(files.reload, "", "read the files again, and repeat the changes"),
-    "watch": Action(files.watch, "[FILE|off]", "reload and ask again whenever a file changes"),
-    "edit": Action(files.edit, "[FILE]", "open a file in $EDITOR, and then load it", "academic.pl"),
+    "reload": Action(files.reload, "", "read the files again, keeping changes"),
+    "watch": Action(files.watch, "[FILE|off]", "reload and ask again as files change"),
+    "edit": Action(files.edit, "[FILE]", "open a file in $EDITOR, then load it", "academic.pl"),
     "save": Action(files.save, "FILE [--force]", "write the whole model as a program", "work.pl"),
 }
 _PROMPT = {

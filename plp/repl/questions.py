@@ -9,7 +9,7 @@ from plp.repl.entries import question_in, split_flags, words_in
 from plp.repl.state import State
 from plp.results.answers import Answers
 
-_INHERITED = ("engine", "timeout", "memory", "stats")
+_INHERITED = ("engine", "timeout", "memory", "stats", "semiring")
 
 
 class Shorthand(NamedTuple):
@@ -56,6 +56,7 @@ def read_question(state: State, name: str, text: str) -> Command:
     command = command_named(name)
     flags = flags_of(name, command)
     operand, words = split_flags(text, flags)
+    command.files = []
     for setting in _INHERITED:
         setattr(command, setting, getattr(state.settings, setting))
     try:

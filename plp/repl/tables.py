@@ -6,6 +6,7 @@ import shutil
 
 from rich.bar import Bar
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -61,7 +62,7 @@ def help_table(sections: dict[str, list[tuple[str, str]]], coloured: bool) -> st
     for title, rows in sections.items():
         table.add_row(Text(title, "bold"))
         for example, summary in rows:
-            table.add_row(Text(f"  {example}", "cyan"), Text(summary))
+            table.add_row(Padding.indent(Text(example, "cyan"), 2), Text(summary))
     return _printed(coloured, table)
 
 
