@@ -187,9 +187,8 @@ def test_help_has_an_example_that_works(start, name, tmp_path, monkeypatch):
 def test_any_entry_is_obeyed_or_refused(start):
     talk, draw = start("academic.pl"), random.Random(1)
     names = [name for name in NAMES if name not in ("edit", "save", "draw", "help", "options")]
-    pieces = (
-        "advises(bob,X) cites _ X 0.5 2 :: :- | \\+ , ; / ( ) [a] ' \" . -g --any -t = é".split()
-    )
+    pieces = ["advises(bob,X)", "cites", "0.5", "::", ":-", "\\+", "[a]", "-g", "--any", "-t"]
+    pieces += "_X2|,;/()'\".=é"
     for _ in range(600):
         words = draw.choice(["", " "]).join(draw.choices(pieces, k=draw.randrange(5)))
         talk(draw.choice([f":{draw.choice(names)} {words}", f":set {words}", f"{words}."]))
