@@ -15,7 +15,8 @@ import setuptools.errors
 BUILDING = {"bdist_wheel", "editable_wheel", "build", "build_ext"}.intersection(sys.argv)
 # Error handling makes one-line accessors look too long to inline, which costs grounding a quarter.
 INLINING = ["--param=max-inline-insns-auto=120", "--param=inline-unit-growth=60"]
-VECTORISING = ["-O3", "-g0", "-fno-trapping-math", "-fno-wrapv"]
+# -O3 unrolls and jams the loops over lanes, and then gathers what it could have loaded.
+VECTORISING = ["-O2", "-ftree-vectorize", "-g0", "-fno-trapping-math", "-fno-wrapv"]
 
 
 def native_sources() -> list[str]:

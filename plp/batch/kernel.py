@@ -187,31 +187,35 @@ class Table:
         total = cython.declare(cython.double[16])  # type: ignore[misc, valid-type]
         term: Index
         lane: Index
+        one: Index = 2 * lanes * self._left[self._terms[each]]
+        other: Index = 2 * lanes * self._right[self._terms[each]]
         for lane in range(lanes):
-            top[lane], total[lane] = _EXPONENT_OF_ZERO, 0.0
-        for term in range(self._terms[each], self._terms[each + 1]):
-            one: Index = 2 * lanes * self._left[term] + lanes
-            other: Index = 2 * lanes * self._right[term] + lanes
-            for lane in range(lanes):
-                top[lane] = max(top[lane], self._numbers[one + lane] + self._numbers[other + lane])
-        for term in range(self._terms[each], self._terms[each + 1]):
+            total[lane] = self._numbers[one + lane] * self._numbers[other + lane]
+            top[lane] = self._numbers[one + lanes + lane] + self._numbers[other + lanes + lane]
+        for term in range(self._terms[each] + 1, self._terms[each + 1]):
             one, other = 2 * lanes * self._left[term], 2 * lanes * self._right[term]
             for lane in range(lanes):
-                exponent: cython.double = self._numbers[one + lanes + lane]
-                gap: cython.double = top[lane] - (exponent + self._numbers[other + lanes + lane])
-                # Products span two units, so one that is three below the top cannot matter.
-                scale: cython.double = _STEP * _STEP if gap == 2.0 else 0.0
-                scale = _STEP if gap == 1.0 else scale
-                scale = 1.0 if gap == 0.0 else scale
-                total[lane] += self._numbers[one + lane] * self._numbers[other + lane] * scale
+                product: cython.double = self._numbers[one + lane] * self._numbers[other + lane]
+                exponent: cython.double = (
+                    self._numbers[one + lanes + lane] + self._numbers[other + lanes + lane]
+                )
+                gap: cython.double = exponent - top[lane]
+                higher: cython.double = product if gap > 0.0 else total[lane]
+                lower: cython.double = total[lane] if gap > 0.0 else product
+                total[lane] = higher + lower * _steps_down(fabs(gap))
+                top[lane] = max(top[lane], exponent)
         at: Index = 2 * lanes * (self._first_sum + each)
         for lane in range(lanes):
             size: cython.double = fabs(total[lane])
-            shift: cython.double = 1.0 if size > _HIGH else -1.0 if size < _LOW else 0.0
-            total[lane] *= _STEP if size > _HIGH else _UNIT if size < _LOW else 1.0
-            top[lane] = _EXPONENT_OF_ZERO if size == 0.0 else top[lane] + shift
+            is_small: cython.double = 1.0 if size < _LOW else 0.0
+            is_large: cython.double = 1.0 if size > _HIGH else 0.0
+            scale: cython.double = is_small * _UNIT + is_large * _STEP + (1.0 - is_small - is_large)
+            self._numbers[at + lane] = total[lane] * scale
+            top[lane] += is_large - is_small
         for lane in range(lanes):
-            self._numbers[at + lane], self._numbers[at + lanes + lane] = total[lane], top[lane]
+            self._numbers[at + lanes + lane] = (
+                _EXPONENT_OF_ZERO if total[lane] == 0.0 else top[lane]
+            )
 
     @cython.cfunc
     @cython.inline
@@ -242,3 +246,12 @@ def _work_out(table: Table) -> cython.void:
                 table._sum(each, 16)
             if table._inverts[layer]:
                 table._invert(each)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _steps_down(gap: cython.double) -> cython.double:
+    """`UNIT ** -gap`, or 0 from 3 on: products span two units, so what is lower cannot matter."""
+    return max(max(1.0 - gap, _STEP * (2.0 - gap)), _STEP * _STEP * max(3.0 - gap, 0.0))
