@@ -72,6 +72,11 @@ class Tape:
         self.add(slots, left, right)
         return slots
 
+    def differences(self, left: ArrayLike, right: ArrayLike) -> Slots:
+        slots = self.products(np.broadcast_arrays(left, right)[1], MINUS_ONE)
+        self.add(slots, left)
+        return slots
+
     def sums(self, rows: Slots) -> Slots:
         """A column with the sum of each row."""
         slots = self.new(len(rows))[:, None]

@@ -1,7 +1,9 @@
 """From the `nn` labels of a lineage to calls of networks, on batches of the caller's tensors."""
 
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import torch
@@ -12,7 +14,7 @@ from plp.grounding.clauses.shapes import as_goal, shaped
 from plp.grounding.storage.faults import shown
 from plp.lineage.graph import Lineage
 from plp.terms import Term, Value
-from plp.torch.predictions import checked
+from plp.torch.predictions import certain
 
 Network: TypeAlias = Callable[..., Tensor]
 # An input is a number, or the name of a tensor and indices into each example of it.
@@ -36,30 +38,74 @@ class Call:
     tensors: tuple[str, ...]
     choices: dict[tuple[Place, ...], list[int]] = field(default_factory=dict)
 
+    def source(self, networks: Mapping[str, Network]) -> str:
+        if self.network in networks:
+            return f"the network {self.network}"
+        return f"the tensor {self.tensors[0]} (no network is called {self.network})"
+
     def predictions(
-        self, network: Network | None, tensors: Mapping[str, Tensor], like: Tensor, logits: bool
+        self,
+        networks: Mapping[str, Network],
+        tensors: Mapping[str, Tensor],
+        like: Tensor,
+        logits: bool,
     ) -> Tensor:
-        """A row for each example. Without a network, the input is the prediction itself."""
-        count, source = len(like) * len(self.choices), f"the network {self.network}"
-        by_argument = zip(self.tensors, zip(*self.choices, strict=True), strict=True)
-        inputs = [_gathered(name, places, tensors, like) for name, places in by_argument]
-        if network is not None:
-            output = network(*inputs)
+        """Those for the first example, then the second... Without a network, they are the input."""
+        size, source = like.shape[0], self.source(networks)
+        inputs = [reading.of(tensors, like) for reading in self._readings]
+        if self.network in networks:
+            output = networks[self.network](*[each.flatten(0, 1) for each in inputs])
+            leading = [size * len(self.choices)]
         elif len(inputs) == 1:
-            output, source = inputs[0], f"the tensor {self.tensors[0]}"
-            source += f" (no network is called {self.network})"
+            output, leading = inputs[0], [size, len(self.choices)]
         else:
             raise PlpError(f"there is no network called {self.network}")
         if not isinstance(output, Tensor):
             raise PlpError(f"{source} gave a {type(output).__name__}, not a tensor")
         is_flat = self.width == 1 or not output.is_floating_point()
-        shapes = [(count,), (count, 1)] if is_flat else [(count, self.width)]
-        if output.shape not in shapes:
-            message = f"{source} gave the shape {tuple(output.shape)}, not {shapes[0]}"
-            wanted = "one number" if is_flat else f"a number for each of its {self.width} values"
-            raise PlpError(message, hint=f"each of {count} inputs needs {wanted}")
-        columns = len(self.choices) * self.width
-        return checked(output, self.width, logits, source).reshape(len(like), columns)
+        if list(output.shape) not in (
+            [leading, [*leading, 1]] if is_flat else [[*leading, self.width]]
+        ):
+            count = size * len(self.choices)
+            found = output.shape if len(leading) == 1 else (count, *output.shape[2:])
+            wanted = (count,) if is_flat else (count, self.width)
+            each = "one number" if is_flat else f"a number for each of its {self.width} values"
+            message = f"{source} gave the shape {tuple(found)}, not {wanted}"
+            raise PlpError(message, hint=f"each of {count} inputs needs {each}")
+        return output if output.is_floating_point() else certain(output, self.width, logits, source)
+
+    @cached_property
+    def _readings(self) -> list["_Reading"]:
+        return list(map(_Reading, self.tensors, zip(*self.choices, strict=True)))
+
+
+class _Reading:
+    """One argument of a call: some places in each example of a tensor, or some numbers."""
+
+    def __init__(self, name: str, places: tuple[Place, ...]) -> None:
+        self._name = name
+        self._count = len(places)
+        self._indices = [list(each) for each in zip(*places, strict=True)]
+        self._last = [max(each) for each in self._indices]
+        self._is_prefix = self._indices == [list(range(self._count))]
+
+    def of(self, tensors: Mapping[str, Tensor], like: Tensor) -> Tensor:
+        """The first dimension is the examples, and the second the places."""
+        name, last = self._name, self._last
+        if name == _NUMBER:
+            return torch.tensor(self._indices[0], device=like.device).expand(like.shape[0], -1)
+        if name not in tensors:
+            raise PlpError(f"the query needs a tensor called {name}", hint=f"pass it as {name}=...")
+        tensor, shape = tensors[name], tensors[name].shape
+        if len(last) >= len(shape) or any(map(operator.ge, last, shape[1:])):
+            message = f"{name} has the shape {tuple(shape)}, but the query reads"
+            raise PlpError(f"{message} {name}[:, {', '.join(map(str, last))}]")
+        if not last:
+            return tensor.unsqueeze(1).expand(-1, self._count, *shape[1:])
+        if self._is_prefix:
+            return tensor if shape[1] == self._count else tensor[:, : self._count]
+        parts: tuple[Any, ...] = (slice(None), *self._indices)
+        return tensor[parts]
 
 
 def calls_in(lineage: Lineage) -> list[Call]:
@@ -95,24 +141,3 @@ def _input(value: Value) -> tuple[str, Place]:
         return term.name, term.args
     hint = "it is a number, a tensor's name such as image, or a part of one such as image(3)"
     raise ProgramError(f"{shown(value)} cannot be the input of a network", hint=hint)
-
-
-def _gathered(
-    name: str, places: tuple[Place, ...], tensors: Mapping[str, Tensor], like: Tensor
-) -> Tensor:
-    """The inputs of the first example, then those of the second, and so on."""
-    indices = [list(each) for each in zip(*places, strict=True)]
-    if name == _NUMBER:
-        return torch.tensor(indices[0], device=like.device).repeat(len(like))
-    if name not in tensors:
-        raise PlpError(f"the query needs a tensor called {name}", hint=f"pass it as {name}=...")
-    tensor, needed = tensors[name], tuple(max(each) for each in indices)
-    if len(needed) >= tensor.dim() or any(map(int.__ge__, needed, tensor.shape[1:])):
-        message = f"{name} has the shape {tuple(tensor.shape)}, but the query reads"
-        raise PlpError(f"{message} {name}[:, {', '.join(map(str, needed))}]")
-    if not indices:
-        return tensor.repeat_interleave(len(places), dim=0) if len(places) > 1 else tensor
-    if indices == [list(range(indices[0][0], needed[0] + 1))]:
-        return tensor[:, indices[0][0] : needed[0] + 1].flatten(0, 1)
-    parts: tuple[Any, ...] = (slice(None), *indices)
-    return tensor[parts].flatten(0, 1)

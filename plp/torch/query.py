@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from plp.batch.tape import Slots, Tape, slots_of
@@ -18,7 +17,7 @@ from plp.limits import Budget
 from plp.lineage.graph import Lineage
 from plp.results.keys import term_map
 from plp.terms import is_ground
-from plp.torch.function import TapeFunction
+from plp.torch.function import Guard, TapeFunction
 from plp.torch.networks import Network, calls_in
 from plp.torch.predictions import weights_on
 from plp.torch.weights import Weights
@@ -66,34 +65,39 @@ class Query(nn.Module):
         self._keys = learner.weights.keyed(program, tuned)
 
         tape = Tape()
-        weights = self._weights(tape, lineage, tuned)
+        weights, guards = self._weights(tape, lineage, tuned)
         answers, evidence = _inference(tape, weights, grounding, budget, engine)
-        is_log = [log] * count + [True] * len(evidence)
-        outputs = np.append(answers, evidence)
-        self.function = TapeFunction(tape, outputs, is_log, budget, most=0.0 if log else 1.0)
+        is_zero = tape.differences(ONE, tape.quotients(evidence, evidence))
+        guards.append(Guard(is_zero, "the evidence has probability 0", error=EvidenceError))
+        # The last run is that of the `t` weights, unless there are none and there is another.
+        widths = [len(call.choices) * call.width for call in self._calls]
+        widths += [len(tape.input_slots) - sum(widths)] * bool(tuned or not widths)
+        most = 0.0 if log else 1.0
+        self.function = TapeFunction(tape, widths, [answers], log, budget, most, guards)
 
     def forward(self, /, **tensors: Tensor) -> Tensor:
-        learner, like = self.learner, first_of(tensors, self.learner)
-        blocks = [
-            call.predictions(learner.networks.get(call.network), tensors, like, learner.logits)
+        learner = self.learner
+        like = first_of(tensors, learner)
+        inputs = [
+            call.predictions(learner.networks, tensors, like, learner.logits)
             for call in self._calls
         ]
-        if self._keys:
-            blocks.append(learner.weights.rows(self._keys, len(like)))
-        if len(devices := {str(block.device) for block in blocks}) > 1:
-            message = f"the predictions and weights are on {' and '.join(sorted(devices))}"
-            raise PlpError(message, hint="move the model and all the tensors to one device")
-        outputs = self.function(*(blocks or [torch.empty(len(like), 0, device=like.device)]))
-        if outputs.shape[1] > len(self.answers):
-            outputs, evidence = outputs[:, : len(self.answers)], outputs[:, len(self.answers) :]
-            for example in evidence.isneginf().any(dim=1).nonzero()[:1]:
-                raise EvidenceError(f"the evidence has probability 0 in example {int(example)}")
-        return outputs.squeeze(1) if self._is_single else outputs
+        rows = like.shape[0]
+        if self._keys or not inputs:
+            inputs.append(learner.weights.joined(self._keys).expand(rows, -1))
+        if len(devices := {each.device for each in inputs}) > 1:
+            places = " and ".join(sorted(map(str, devices)))
+            hint = "move the model and all the tensors to one device"
+            raise PlpError(f"the predictions and weights are on {places}", hint=hint)
+        shape = (rows,) if self._is_single else (rows, len(self.answers))
+        return self.function(rows, [shape], *inputs)[0]
 
     def extra_repr(self) -> str:
         return f"answers={len(self.answers)}, products={len(self.function.schedule.left)}"
 
-    def _weights(self, tape: Tape, lineage: Lineage, tuned: list[Distribution]) -> Slots:
+    def _weights(
+        self, tape: Tape, lineage: Lineage, tuned: list[Distribution]
+    ) -> tuple[Slots, list[Guard]]:
         """The slot of each outcome's weight. The inputs come in the order of `forward`."""
         bounds, own = slots_of(lineage.choices.bounds), np.asarray(lineage.choices.weight)
         weights = np.full(len(own), ZERO, np.int32)
@@ -101,18 +105,23 @@ class Query(nn.Module):
         def assign(choices: list[int], outcomes: list[int], slots: Slots) -> None:
             weights[bounds[choices][:, None] + outcomes] = slots
 
+        guards: list[Guard] = []
         for call in self._calls:
-            rows = weights_on(tape, len(call.choices), call.width, self.learner.logits)
+            source = call.source(self.learner.networks)
+            rows, more = weights_on(
+                tape, len(call.choices), call.width, self.learner.logits, source
+            )
+            guards += more
             for choices, row in zip(call.choices.values(), rows, strict=True):
                 assign(choices, list(range(len(row))), row)
         for each in tuned:
-            shares = weights_on(tape, 1, len(each.labels.learned), logits=True)
+            shares, _ = weights_on(tape, 1, len(each.labels.learned), True, "t(_)")
             row = tape.products(shares, tape.constants([each.labels.mass]))
             assign(each.choices, each.labels.learned, row)
         is_fixed = weights == ZERO
         distinct, positions = np.unique(own[is_fixed], return_inverse=True)
         weights[is_fixed] = tape.constants(distinct)[positions]
-        return weights
+        return weights, guards
 
 
 def first_of(tensors: Mapping[str, Tensor], learner: Learner) -> Tensor:
@@ -120,7 +129,7 @@ def first_of(tensors: Mapping[str, Tensor], learner: Learner) -> Tensor:
     for name, tensor in tensors.items():
         if not isinstance(tensor, Tensor) or not tensor.dim():
             raise PlpError(f"{name} must be a tensor whose first dimension is the batch")
-    if len({len(tensor) for tensor in tensors.values()}) > 1:
+    if len({tensor.shape[0] for tensor in tensors.values()}) > 1:
         sizes = ", ".join(f"{name} has {len(tensor)}" for name, tensor in tensors.items())
         raise PlpError(f"the tensors differ in their numbers of examples: {sizes}")
     return next(iter(tensors.values())) if tensors else learner.weights.get_buffer("like")[None]

@@ -1,5 +1,6 @@
 """Semantic loss (Xu et al., 2018): how surprised independent predictions are by a constraint."""
 
+import math
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -12,7 +13,7 @@ from plp.formulas import Formula
 from plp.formulas.formula import Over
 from plp.limits import Budget
 from plp.torch.function import TapeFunction
-from plp.torch.predictions import checked, weights_on
+from plp.torch.predictions import certain, weights_on
 
 Reduction: TypeAlias = Literal["mean", "sum", "none"]
 
@@ -37,10 +38,9 @@ def semantic_loss(
         raise PlpError("the predictions are a tensor, with a column for each variable")
     *shape, width = predictions.shape
     function = _compiled(formula, None if over is None else tuple(over), width, bool(logits))
-    rows = checked(predictions, 1, logits, "the tensor").reshape(
-        predictions.shape[:-1].numel(), width
-    )
-    return reduced(-function(rows).reshape(shape), reduction)
+    if not predictions.is_floating_point():
+        predictions = certain(predictions, 1, logits, "the tensor")
+    return reduced(-function(math.prod(shape), [shape], predictions)[0], reduction)
 
 
 def reduced(losses: Tensor, reduction: Reduction) -> Tensor:
@@ -60,6 +60,6 @@ def _compiled(formula: Formula, over: Over, width: int, logits: bool) -> TapeFun
     smooth, tape = formula.smooth(columns), Tape()
     if smooth.root == ZERO:
         raise PlpError("the formula can never hold, so its loss is infinite")
-    weights = weights_on(tape, width, 1, logits).ravel()
-    nodes = tape.include(smooth.circuit, weights[slots_of(smooth.circuit.leaf_outcome)])
-    return TapeFunction(tape, [nodes[smooth.root]], True, Budget(), most=0.0)
+    weights, guards = weights_on(tape, width, 1, logits, "the tensor")
+    nodes = tape.include(smooth.circuit, weights.flat[slots_of(smooth.circuit.leaf_outcome)])
+    return TapeFunction(tape, [width], [nodes[[smooth.root]]], True, Budget(), 0.0, guards)

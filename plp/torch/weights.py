@@ -43,8 +43,8 @@ class Weights(nn.Module):
             keys.append(key)
         return keys
 
-    def rows(self, keys: list[str], count: int) -> Tensor:
-        return torch.cat([self.logits[key] for key in keys]).expand(count, -1)
+    def joined(self, keys: list[str]) -> Tensor:
+        return torch.cat([self.get_buffer("like"), *(self.logits[key] for key in keys)])
 
     def current(self, program: Program) -> tuple[Parameters, list[float]]:
         """All the parameters so far, and their values."""

@@ -50,11 +50,13 @@ def our_pass(smooth, weights):
     tape, given = Tape(), weights.clone().requires_grad_()
     leaves = tape.inputs(smooth.input_count())[slots_of(smooth.circuit.leaf_outcome)]
     root = tape.include(smooth.circuit, leaves)[smooth.root]
-    function = TapeFunction(tape, [root], True, Budget(), most=0.0)
+    function = TapeFunction(
+        tape, [len(tape.input_slots)], [slots_of([root])], True, Budget(), most=0.0
+    )
 
     def run():
-        logs = function(given)
-        return logs[:, 0], torch.autograd.grad(logs.sum(), given)[0]
+        [logs] = function(len(given), [given.shape[:1]], given)
+        return logs, torch.autograd.grad(logs.sum(), given)[0]
 
     return run
 
@@ -72,10 +74,10 @@ def main():
         for rows in options.rows or [1, 128, 4096]:
             weights = random_weights(smooth, rows, options.device)
             run = our_pass(smooth, weights)
-            answer = [torch.as_tensor(each).detach() for each in run()]
-            ours = seconds(run, options.device)
+            logs, slopes = (torch.as_tensor(each).detach() for each in run())
+            ours, inputs = seconds(run, options.device), [weights.requires_grad_()]
             theirs, way = best_of_klay(
-                smooth.circuit, smooth.root, weights, *answer, options.compiled
+                smooth.circuit, smooth.root, inputs, lambda w: w, logs, [slopes], options.compiled
             )
             times = f"{ours * 1e3:10.3f}{theirs * 1e3:10.3f}{theirs / ours:8.1f}"
             print(f"{name:12}{smooth.circuit.term_count():9}{rows:6}{times}  {way}", flush=True)

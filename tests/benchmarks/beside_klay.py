@@ -11,26 +11,25 @@ import torch
 from plp.circuit.nnf import AND, LEAF, Gates
 
 
-def best_of_klay(circuit, root, weights, logs, slopes, compiled):
-    """The time and the name of KLay's fastest way to these log-values and their gradient.
+def best_of_klay(circuit, root, inputs, lay_out, logs, slopes, compiled):
+    """The time and the name of KLay's fastest way to these log-values and their gradients.
 
-    The weights have a column for each `leaf_outcome`. A way that underflows takes no part.
+    `lay_out` turns the inputs into weights, with a column for each `leaf_outcome`. A way that
+    underflows takes no part.
     """
-    peer, unused, times = _in_klay(circuit, root), torch.zeros_like(weights), []
+    peer, unused, times = _in_klay(circuit, root), torch.zeros_like(lay_out(*inputs)), []
     for semiring, compiling in itertools.product(["real", "log"], {False, compiled}):
         torch.compiler.reset()
-        module = peer.to_torch_module(semiring, compile=compiling).to(weights.device)
-        given = (weights.log() if semiring == "log" else weights.clone()).requires_grad_()
+        module = peer.to_torch_module(semiring, compile=compiling).to(unused.device)
 
-        def run(module=module, given=given, is_log=semiring == "log"):
-            values = module(given, unused)[:, 0]
+        def run(module=module, is_log=semiring == "log"):
+            weights = lay_out(*inputs)
+            values = module(weights.clamp(min=1e-37).log() if is_log else weights, unused)[:, 0]
             values = values if is_log else values.log()
-            return values, torch.autograd.grad(values.sum(), given)[0]
+            return values, *torch.autograd.grad(values.sum(), inputs)
 
-        values, gradient = run()
-        gradient = gradient / weights if semiring == "log" else gradient
-        if _agree(values, logs) and (slopes is None or _agree(gradient, slopes)):
-            times.append((seconds(run, weights.device), semiring + ", compiled" * compiling))
+        if all(map(_agree, run(), [logs, *slopes])):
+            times.append((seconds(run, unused.device), semiring + ", compiled" * compiling))
         else:
             assert semiring == "real" and logs.min() < math.log(1e-30), "KLay disagrees"
     return min(times)

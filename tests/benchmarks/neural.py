@@ -32,7 +32,7 @@ def totals(rows, places):
 
 
 def circuit_beside_klay(places, rows, device, compiled):
-    """plp also checks and normalises the probabilities. KLay gets them laid out as its inputs."""
+    """From the probabilities and the sums, to the gradient. plp also checks and normalises them."""
     model, goal = plp.load(PROGRAM), f"adds_up({places})"
     query, total = NeuralModel(model).query(goal), totals(rows, places).to(device)
     a, b = (torch.randn(rows, places, 10, device=device).softmax(2).requires_grad_() for _ in "ab")
@@ -46,12 +46,20 @@ def circuit_beside_klay(places, rows, device, compiled):
     circuit, answers = compile_queries(
         lineage, grounding.answers, grounding.evidence, Budget(), "auto"
     )
-    tensors = {"a": a, "b": b, "total": nn.functional.one_hot(total, 10).float()}
+    # KLay's columns are the digits of a, b and the total, in that order.
     inputs = [lineage.glossary.labels(at)[0].args[1][0] for at in range(lineage.choices.count())]
-    weights = torch.cat([tensors[each.name][:, each.args[0]] for each in inputs], dim=1).detach()
-    logs = run()[0].detach()
-    ours = seconds(run, device)
-    theirs, way = best_of_klay(*trimmed(circuit, answers.node[0]), weights, logs, None, compiled)
+    firsts = [
+        10 * (["a", "b", "total"].index(each.name) * places + each.args[0]) for each in inputs
+    ]
+    for leaf, outcome in enumerate(circuit.leaf_outcome.to_list()):
+        circuit.leaf_outcome[leaf] = firsts[outcome // 10] + outcome % 10
+
+    def lay_out(a, b):
+        return torch.cat([a, b, nn.functional.one_hot(total, 10)], dim=1).flatten(1)
+
+    logs, ours = run()[0].detach(), seconds(run, device)
+    circuit, root = trimmed(circuit, answers.node[0])
+    theirs, way = best_of_klay(circuit, root, [a, b], lay_out, logs, [], compiled)
     times = f"plp {ours * 1e3:.3f} ms, KLay {theirs * 1e3:.3f} ms ({way}): {theirs / ours:.1f}x"
     print(f"circuit, {places} digits, {rows} rows: {times}", flush=True)
 

@@ -205,7 +205,11 @@ THIRDS = torch.full((2, 3), 1 / 3)
         ({"a": THIRDS, "b": torch.ones(2, 4)}, r"tensor b .* shape \(2, 4\), not \(2, 3\)"),
         ({"a": THIRDS, "b": THIRDS.tolist()}, "b must be a tensor"),
         ({"a": THIRDS, "b": THIRDS.log()}, "pass logits=True"),
-        ({"a": THIRDS, "b": THIRDS * math.nan}, "must add up to 1"),
+        ({"a": THIRDS, "b": THIRDS * math.nan}, "in example 0, .* not all from 0 to 1"),
+        (
+            {"a": THIRDS, "b": THIRDS / torch.tensor([[1], [2]])},
+            "example 1, .* b .* not add up to 1",
+        ),
         ({"a": THIRDS, "b": torch.tensor([0, 3])}, "from 0 to 2"),
     ],
 )
@@ -229,7 +233,7 @@ def test_wrong_tensors_are_refused(tensors, message):
             lambda: neural(DIGITS).query("digit(a, 1)", given="digit(a, 1)")(
                 a=torch.tensor([1, 2])
             ),
-            "probability 0 in example 1",
+            "in example 1, the evidence has probability 0",
         ),
         (lambda: neural("nn(n, [X], Y) :: p(X, Y)."), ":1:.*not a neural label"),
         (lambda: neural("nn(n, [X], Y, L) :: p(X, Y, L)."), "list of two or more"),
