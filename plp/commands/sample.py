@@ -47,11 +47,6 @@ class Sample(Command):
         flags.switch("--strip-tag", help="print each atom's first argument in its place")
         flags.formats()
         flags.workers()
-        flags.ignored(
-            "--propagate-evidence --dont-propagate-evidence", "plp finds its own way with evidence"
-        )
-        flags.ignored("--progress", "a terminal always shows progress")
-        flags.ignored("--full-trace", "errors show the calls that led to them")
 
     def misuse(self) -> str:
         layout = self.oneline or self.as_evidence or self.strip_tag
@@ -109,7 +104,7 @@ class Sample(Command):
         return [
             f"% Probability estimate after {estimates.count} samples, "
             f"with {100 * estimates.confidence:g}% confidence intervals:\n",
-            *(f"{text}:\t{p:.8g}\t[{low:.4g}, {high:.4g}]\n" for text, (p, low, high) in rows),
+            *(f"{text}:\t{p:.8g}\t[{low:.6g}, {high:.6g}]\n" for text, (p, low, high) in rows),
         ]
 
     def _json(self, job: Job, drawn: Iterator[samples.Sample]) -> Lines:

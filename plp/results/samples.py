@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +16,7 @@ from plp.terms import Term, Value, indicator, is_ground, is_instance
 
 T = TypeVar("T")
 
+_DIGITS = 8
 _HALVINGS = 60
 
 
@@ -120,6 +122,14 @@ class Estimates(_ByAtom[Estimate]):
     def __reduce__(self) -> tuple[object, ...]:
         return Estimates, (self.atoms, self._hits, self.count, self.confidence, self.stopped)
 
+    def _shown_at(self, position: int) -> str:
+        return "{:.6g} [{:.6g}, {:.6g}]".format(*self.listed[position])
+
+    def _repr_html_(self) -> str:
+        return self.to_html(
+            f"From {self.count:,} samples, at {100 * self.confidence:g}% confidence"
+        )
+
 
 class Interval(NamedTuple):
     low: float
@@ -138,6 +148,22 @@ class Bounds(_ByAtom[Interval]):
     def __reduce__(self) -> tuple[object, ...]:
         low, high = ([pair[side] for pair in self.exact] for side in (0, 1))
         return Bounds, (self.atoms, low, high, self.stopped)
+
+    def _shown_at(self, position: int) -> str:
+        return interval_text(*self.exact[position])
+
+
+def interval_text(low: Scaled, high: Scaled) -> str:
+    """Bounds that have not met are rounded outwards."""
+    if low.text(14) == high.text(14):
+        return f"[{low.text()}, {low.text()}]"
+    return f"[{_rounded(low, ROUND_FLOOR)}, {_rounded(high, ROUND_CEILING)}]"
+
+
+def _rounded(number: Scaled, rounding: str) -> str:
+    digits = Context(_DIGITS, rounding, MIN_EMIN, MAX_EMAX)
+    rounded = digits.normalize(digits.create_decimal(number.text(14)))
+    return format(rounded, "g") if 0 < rounded < 1e-300 else format(float(rounded), ".8g")
 
 
 def _float_above(high: Scaled) -> float:

@@ -10,10 +10,10 @@ from functools import partial
 from plp.errors import LimitError, PlpError, ProgramError
 from plp.goals import Given, Goal, asked, conditions, contradiction, grounded
 from plp.grounding.program import Program
+from plp.inference.allowance import within
 from plp.inference.approximate.draws import drawer_for
 from plp.inference.approximate.forward import has_no_grounding
 from plp.inference.approximate.question import Question
-from plp.inference.approximate.rations import within
 from plp.inference.conflict import Impossible
 from plp.limits import Budget
 from plp.options import Options, budget_of, engine_of

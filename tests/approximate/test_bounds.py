@@ -8,22 +8,28 @@ from hypothesis import assume, given, settings
 
 import plp
 from plp.goals import grounded
-from plp.inference.approximate import ladder
-from plp.inference.approximate.bounds import Brackets, Relaxations
+from plp.inference.approximate import bounds, ladder
+from plp.inference.approximate.bounds import Brackets, Relaxations, Walks
 from plp.inference.approximate.question import Question
 from plp.limits import Budget
 from plp.lineage.cascade import Cascade
+from tests.benchmarks.programs import program as benchmark
 from tests.oracle import Atom, Clause, Literal, Oracle, Program
 from tests.random_programs import PROGRAMS
 
 
+def question_from(text):
+    """And the texts of its queries."""
+    budget = Budget()
+    grounding = grounded(plp.parse(text).program, [], None, False, budget)
+    texts = [*map(grounding.answer_text, range(grounding.answers.size))]
+    return Question(grounding.lineage, grounding.answers, grounding.evidence, budget), texts
+
+
 def question_of(program):
     """And the exact answers, in its order."""
-    budget, oracle = Budget(), Oracle(program)
-    grounding = grounded(plp.parse(str(program))._program, [], None, False, budget)
+    oracle, (asked, texts) = Oracle(program), question_from(str(program))
     exact = {str(atom): float(oracle.probability(atom)) for atom in program.queries}
-    texts = map(grounding.answer_text, range(grounding.answers.size))
-    asked = Question(grounding.lineage, grounding.answers, grounding.evidence, budget)
     return asked, [exact[text] for text in texts]
 
 
@@ -43,21 +49,52 @@ class Checked(Brackets):
         super().lower_high(query, high)
 
 
-@pytest.mark.parametrize("relax_evidence", [False, True])
 @settings(max_examples=60)
 @given(PROGRAMS)
-def test_relaxations_enclose_the_answer_and_meet_at_it(monkeypatch, relax_evidence, program):
+def test_relaxations_enclose_the_answer_and_meet_at_it(monkeypatch, program):
     oracle = Oracle(program)
     assume(not oracle.has_undecided_atom() and oracle.weight_of(program.evidence))
     monkeypatch.setattr(ladder, "_FIRST_RUNG", 1)
     monkeypatch.setattr(ladder, "_MOST_BATCHES", 1)
-    monkeypatch.setattr(Question, "_is_easy", lambda *_: not relax_evidence)
-    asked, exact = question_of(program)
-    brackets = Checked(exact)
-    relaxations = Relaxations(asked, brackets)
-    while brackets.open():
-        relaxations.advance(1e7)
-    assert [float(low) for low in brackets.low] == pytest.approx(exact, rel=1e-12, abs=0)
+    for is_easy in [True, False] if program.evidence else [True]:
+        monkeypatch.setattr(Question, "_is_easy", lambda *_, is_easy=is_easy: is_easy)
+        asked, exact = question_of(program)
+        brackets = Checked(exact)
+        relaxations = Relaxations(asked, brackets)
+        while brackets.open():
+            relaxations.advance(1e7)
+        assert [float(low) for low in brackets.low] == pytest.approx(exact, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(("family", "size"), [("grid", 5), ("lattice", 7), ("smokers", 10)])
+def test_all_the_methods_together(monkeypatch, family, size):
+    monkeypatch.setattr(bounds, "first_ration", lambda _: 2000)
+    model = plp.parse(benchmark(family, size)[0])
+    exact = list(model.query().values())
+    monkeypatch.setattr("plp.tasks.bounds.Brackets", lambda _: Checked(exact))
+    found = model.bounds()
+    assert not found.stopped
+    assert list(found.values()) == [pytest.approx((p, p), rel=1e-12) for p in exact]
+
+
+def test_a_wide_grid_is_bounded_from_both_corners():
+    asked = question_from(benchmark("grid", 14)[0])[0]
+    brackets = Brackets(1)
+    Relaxations(asked, brackets).advance(2e6)
+    assert 0 < float(brackets.high[0]) - float(brackets.low[0]) < 0.2
+
+
+def test_far_evidence_leaves_a_cascade_its_bounds():
+    asked = question_from(benchmark("smokers", 200)[0])[0]
+    brackets = Brackets(200)
+    Walks(asked, brackets).advance(2e5)
+    assert sum(map(float, brackets.high)) - sum(map(float, brackets.low)) < 0.35 * 200
+
+
+def test_impossible_evidence_is_refused_beside_a_hard_query():
+    text = benchmark("grid", 14)[0] + "0.5::a. b :- a. evidence(b). evidence(\\+a)."
+    with pytest.raises(plp.EvidenceError, match="cannot hold together"):
+        plp.parse(text).bounds()
 
 
 def random_cascade(seed):

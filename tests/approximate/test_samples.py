@@ -63,27 +63,27 @@ def too_large(*_):
     raise plp.LimitError("the grounding is too large")
 
 
-@pytest.mark.parametrize("way", ["rejection", "circuit", "relaxed", "forward"])
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given(PROGRAMS)
-def test_the_joint_distribution_of_the_queries(monkeypatch, way, program):
+def test_the_joint_distribution_of_the_queries(program):
     oracle = Oracle(program)
     evidence = oracle.weight_of(program.evidence)
-    assume(not oracle.has_undecided_atom() and evidence > (0 if way == "circuit" else 0.1))
-    expected = Counter()
+    assume(evidence and not oracle.has_undecided_atom())
+    expected, texts = Counter(), [*map(str, program.queries)]
     for world in oracle.worlds():
         if world.satisfies(program.evidence):
-            expected[tuple(atom in world.true for atom in program.queries)] += (
-                world.weight / evidence
-            )
-    go(way, monkeypatch)
-    count, texts = 100 if way == "forward" else 1000, [*map(str, program.queries)]
-    drawn = plp.parse(str(program)).sample(count=count, seed=1)
-    rows = (dict(zip(each.atoms.texts, each.listed, strict=True)) for each in drawn)
-    seen = Counter(tuple(row[text] for text in texts) for row in rows)
-    assert seen.total() == count
-    for values in expected.keys() | seen.keys():
-        assert is_plausible(seen[values], count, expected[values]), values
+            values = tuple(atom in world.true for atom in program.queries)
+            expected[values] += world.weight / evidence
+    for way in ["auto", "circuit", *["rejection", "relaxed", "forward"] * (evidence > 0.1)]:
+        count = 100 if way == "forward" else 1000
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            go(way, monkeypatch)
+            drawn = plp.parse(str(program)).sample(count=count, seed=1)
+        rows = (dict(zip(each.atoms.texts, each.listed, strict=True)) for each in drawn)
+        seen = Counter(tuple(row[text] for text in texts) for row in rows)
+        assert seen.total() == count
+        for values in expected.keys() | seen.keys():
+            assert is_plausible(seen[values], count, expected[values]), (way, values)
 
 
 def test_rare_evidence_is_drawn_from_the_circuit():
@@ -220,6 +220,7 @@ def test_results_pickle():
         assert copy == result
         assert copy["a(2)"] == result["a(2)"]
         assert "a(1)" in repr(copy)
+        assert "a(1)" in copy._repr_html_()
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ growing rations, so they cost a program that compiles only a small factor.
 from collections import deque
 from functools import partial
 
-from plp.arrays import ints_of
+from plp.arrays import Ints, ints_of
 from plp.circuit.scaled import Scaled
+from plp.inference.allowance import within
 from plp.inference.approximate.ladder import Ladder, Target
 from plp.inference.approximate.question import Question, first_ration
-from plp.inference.approximate.rations import within
 from plp.inference.marginals import Marginals, marginals
 from plp.limits import Budget
 from plp.lineage.cascade import Cascade
@@ -21,11 +21,12 @@ from plp.lineage.formula import Formula, requiring
 from plp.lineage.literals import negate
 from plp.lineage.rewrite import Rewriter
 
-_GROWTH = 1.5
+_GROWTH = 2
 _MINOR_SHARE = 0.25
 _LEAST_SHARE = 0.03  # Of what the loosest bound gets.
 _WORTH_A_TURN = 20_000
 _STEPS_TO_START = 4000
+_STEPS_TO_WALK = 300
 _FIRST_REACH = 4.0
 _PATIENT_REACH = 1000.0
 _LEAST_GAIN = 1e-3
@@ -58,14 +59,16 @@ class Brackets:
 
 def tighten(question: Question, brackets: Brackets) -> None:
     """Returns when every query is exact."""
-    budget, ration = question.budget, float(first_ration(question.formula))
+    budget, ration = question.budget, first_ration(question.formula) / 2
 
-    def exactly(budget: Budget) -> Marginals:
-        lineage, engine = question.lineage, question.engine
-        return marginals(lineage, question.queries, question.evidence, budget, engine)
+    def exactly(queries: Ints, budget: Budget) -> Marginals:
+        return marginals(question.lineage, queries, question.evidence, budget, question.engine)
 
-    found = within(ration, budget, exactly)
+    question.refuse_false_evidence()
+    found = within(ration, budget, partial(exactly, question.queries))
     if found is None:
+        if question.evidence.size:  # If it is impossible, say so.
+            within(ration, budget, partial(exactly, Ints()))
         walks, relaxations = Walks(question, brackets), Relaxations(question, brackets)
     while found is None:
         walks.advance(ration)
@@ -73,7 +76,7 @@ def tighten(question: Question, brackets: Brackets) -> None:
         if not brackets.open():
             return
         ration *= _GROWTH
-        found = within(_MINOR_SHARE * ration, budget, exactly)
+        found = within(_MINOR_SHARE * ration, budget, partial(exactly, question.queries))
     for query in range(question.queries.size):
         brackets.settle(query, found.probability(query))
 
@@ -139,19 +142,23 @@ class Relaxations:
             for number, (part, _) in enumerate(question.evidence_parts)
             for vertex in cone_of(formula, ints_of(part)).vertices.to_list()
         }
-        self._sides: dict[int, list[_Side]] = {}
+        self._turns: deque[tuple[int, list[_Side]]] = deque((at, []) for at in brackets.open())
 
     def advance(self, ration: float) -> None:
-        queries = self._brackets.open()
-        for query in queries:
-            sides = self._sides[query] = self._sides.get(query) or self._new_sides(query)
+        budget, turns = self._question.budget, self._turns
+        end, steps = budget.spent + int(ration), max(ration / (len(turns) or 1), 2 * _WORTH_A_TURN)
+        for _ in range(len(turns)):
+            query, sides = turns.popleft()
+            sides = sides or self._new_sides(query)
             loosest = max(side.ladder.missed for side in sides) or 1.0
             for side in sides:
-                share = max(side.ladder.missed / loosest, _LEAST_SHARE) / len(queries)
-                side.advance(share * ration, query, self._brackets)
-                if not self._brackets.is_open(query):
-                    del self._sides[query]
-                    break
+                if self._brackets.is_open(query):
+                    share = max(side.ladder.missed / loosest, _LEAST_SHARE)
+                    side.advance(share * steps, query, self._brackets)
+            if self._brackets.is_open(query):
+                turns.append((query, sides))
+            if budget.spent > end:
+                return
 
     def _new_sides(self, query: int) -> list[_Side]:
         """Evidence that shares nothing with the query cancels."""
@@ -164,7 +171,7 @@ class Relaxations:
         hard = [literal for part, is_easy in parts if not is_easy for literal in part]
         formula = self._rewriter.rewrite(requiring(ints_of([self._queries[query], *easy, *hard])))
         question.budget.spend(_STEPS_TO_START + 4 * formula.size())
-        return [_Side(question, formula, len(easy), is_upper) for is_upper in (False, True)]
+        return [_Side(question, formula, len(easy), is_upper) for is_upper in (True, False)]
 
 
 class Walks:
@@ -189,6 +196,7 @@ class Walks:
             if found is None:
                 return
             self._turns.popleft()
+            self._budget.spend(_STEPS_TO_WALK)
             self._brackets.raise_low(query, Scaled(found[0]))
             self._brackets.lower_high(query, Scaled(found[1]))
             if reach < _PATIENT_REACH or found[1] - found[0] < width - _LEAST_GAIN:

@@ -7,27 +7,30 @@ the evidence does, and the worlds that then fail the evidence are rejected.
 
 from collections import deque
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 from librt.random import Random
 
 from plp.arrays import Ints, ints_of
 from plp.circuit.sampler import Sampler, sampler_of
+from plp.inference.allowance import within
 from plp.inference.approximate.ladder import Ladder, Target
 from plp.inference.approximate.question import Question, first_ration
-from plp.inference.approximate.rations import within
 from plp.inference.shipping import Shipped
 from plp.inference.smooth import compile_smooth
 from plp.limits import Budget
 from plp.lineage.cone import cone_of
 from plp.lineage.formula import formula_of
 from plp.lineage.graph import Lineage
-from plp.lineage.literals import FALSE, negate
+from plp.lineage.literals import negate
 from plp.lineage.worlds import EVERY_LANE, LANES
 
 _LIKELY_ENOUGH = 0.5
 _TRIAL_SHARE = 0.125  # Of a ration: what it may cost to measure how many worlds are kept.
-_ENOUGH_TO_MEASURE = 100
+_ENOUGH_TO_MEASURE = 200
+_PROGRESS = 0.6
+_BEARABLE_RATIONS = 100
 
 
 class Proposal(NamedTuple):
@@ -88,15 +91,17 @@ class Drawer:
 
 
 def drawer_for(question: Question, count: int) -> Drawer:
-    """Look for a better proposal for as long as that costs less than the samples would."""
-    if FALSE in question.formula.demands.literal.to_list()[question.queries.size :]:
-        raise question.contradiction()
+    """Look for a better proposal until the samples cost less than that, or it gains little."""
+    question.refuse_false_evidence()
     drawer, budget, ration = Drawer(question), question.budget, first_ration(question.formula)
-    proposals = _Proposals(question)
+    proposals, before = _Proposals(question), inf
     while question.evidence.size:
         share, steps = drawer.trial(_TRIAL_SHARE * ration)
-        if share > _LIKELY_ENOUGH or count * steps < share * 2 * ration:
+        to_go = count * steps / share if share else inf
+        has_stalled = to_go > _PROGRESS * before and to_go < _BEARABLE_RATIONS * ration
+        if share > _LIKELY_ENOUGH or to_go < 2 * ration or has_stalled:
             break
+        before = to_go
         exact = within(ration / proposals.doubt(), budget, proposals.exact)
         if exact is not None:
             return Drawer(question, exact)

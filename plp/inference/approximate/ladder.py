@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
+from math import log
 from typing import NamedTuple, TypeVar
 
 from librt.random import Random
 
 from plp.arrays import Ints, ints_of
-from plp.inference.approximate.rations import within
+from plp.inference.allowance import within
 from plp.limits import Budget
 from plp.lineage.cone import cone_of
 from plp.lineage.formula import Formula
@@ -27,7 +28,10 @@ from plp.lineage.worlds import LANES, Picks, Worlds
 T = TypeVar("T")
 
 _FIRST_RUNG = 8
-_GROWTH = 0.25
+_COST_RATIO = 2.0
+_LEAST_GROWTH = 0.08
+_NEGLIGIBLE_STEPS = 100_000
+_OVERDRAFT = 3
 _MOST_BATCHES = 24
 _SEEN_FOR_ONE_LEARNED = 24
 
@@ -54,6 +58,7 @@ class Ladder:
         self.missed = 1.0
         self.is_at_top = False
         self._reached, self._next = -1, 0
+        self._growth, self._cost = _LEAST_GROWTH, _NEGLIGIBLE_STEPS
         self._picks = picks
         self._targets = targets
         self._random = Random(0)
@@ -74,7 +79,7 @@ class Ladder:
     ) -> Iterator[T]:
         """The results of attempts at ever higher rungs, for about this many steps.
 
-        A rung that takes more is given up, and the next climb starts halfway to it.
+        A rung that takes far more is given up, and the next climb starts halfway to it.
         """
         start = budget.spent
         while not self.is_at_top and int(budget.spent - start) < steps:
@@ -82,17 +87,25 @@ class Ladder:
                 self.is_at_top = True
                 return
             rung = self._next if self._next > self._reached else len(self.order)
-            result = within(steps, budget, partial(attempt, rung))
+            before = budget.spent
+            result = within(_OVERDRAFT * steps, budget, partial(attempt, rung))
             if result is None:
                 self._next = (self._reached + rung + 1) // 2
                 return
-            self._reached = rung
+            self._pace(rung, int(budget.spent - before))
             yield result
+
+    def _pace(self, rung: int, cost: int) -> None:
+        """Space the rungs so that each costs a few times the last."""
+        if self._reached > 0:
+            steepness = log(max(cost / self._cost, 1.1)) / log(rung / self._reached)
+            self._growth = max(_COST_RATIO ** min(1 / steepness, 0.5) - 1, _LEAST_GROWTH)
+        self._reached, self._cost = rung, max(cost, _NEGLIGIBLE_STEPS)
 
     def _grow(self, budget: Budget) -> bool:
         """Add a rung, unless the last one is exact."""
         known, size = self._known(len(self.order)), len(self.order)
-        quota = max(_FIRST_RUNG, int(_GROWTH * size))
+        quota = max(_FIRST_RUNG, int(self._growth * size))
         for witness in self._ranked_witnesses(known, quota, budget):
             if len(self.order) >= size + quota:
                 break

@@ -5,15 +5,15 @@ from functools import cached_property, partial
 from plp.arrays import Ints, ints_of
 from plp.circuit.scaled import Scaled
 from plp.errors import ProgramError
+from plp.inference.allowance import within
 from plp.inference.approximate.ladder import picks_of
-from plp.inference.approximate.rations import within
 from plp.inference.conflict import Impossible, impossible
 from plp.inference.marginals import marginals
 from plp.limits import Budget
 from plp.lineage.cone import Cone
 from plp.lineage.formula import ALONE, Demands, Formula, formula_of, requiring
 from plp.lineage.graph import Lineage
-from plp.lineage.literals import FALSE
+from plp.lineage.literals import FALSE, TRUE
 from plp.lineage.relax import Relaxation
 from plp.lineage.rewrite import Rewriter, rewritten
 from plp.lineage.simplify import independent_parts, own_weights
@@ -78,7 +78,7 @@ class Question:
     def evidence_parts(self) -> list[tuple[list[int], bool]]:
         """The independent parts of the evidence in `stratified`, and whether each compiles fast."""
         formula = self.stratified
-        observed = formula.demands.literal.to_list()[self.queries.size :]
+        observed = [each for each in self._observed(formula) if each != TRUE]
         rewriter, parts = Rewriter(formula, self.budget), []
         for demands in independent_parts(formula, requiring(ints_of(observed)), Cone(formula)):
             parts.append((demands.literal.to_list(), self._is_easy(rewriter, demands)))
@@ -95,8 +95,15 @@ class Question:
         except Impossible:
             return Scaled()
 
+    def refuse_false_evidence(self) -> None:
+        if FALSE in self._observed(self.formula):
+            raise self.contradiction()
+
     def contradiction(self) -> Impossible:
         return impossible(self.lineage, self.evidence, self.budget, self.engine)
+
+    def _observed(self, formula: Formula) -> list[int]:
+        return formula.demands.literal.to_list()[self.queries.size :]
 
     def _is_easy(self, rewriter: Rewriter, demands: Demands) -> bool:
         part = rewriter.rewrite(demands)
