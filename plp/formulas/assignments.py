@@ -6,10 +6,9 @@ from itertools import product
 from random import Random
 
 from plp.arrays import Ints
-from plp.circuit.evaluate import backward, forward
-from plp.circuit.integers import IntegerValues
+from plp.circuit.integers import Integers
+from plp.circuit.rings import values_and_derivatives, values_of
 from plp.circuit.smooth import SmoothCircuit
-from plp.circuit.values import SemiringValues
 from plp.limits import Budget
 
 MOST_IN_A_TABLE = 20
@@ -32,15 +31,13 @@ def disjoint_cubes(smooth: SmoothCircuit, budget: Budget) -> Iterator[list[int]]
         cube, weights = waiting.pop(), drawn.copy()
         for literal in cube:
             weights[2 * abs(literal) - 2 : 2 * abs(literal)] = literal > 0, literal < 0
-        values = IntegerValues(smooth, weights, 2 * nodes, budget)
-        forward(circuit, values, budget)
-        total = values.items[smooth.root]
+        values = values_and_derivatives(circuit, Integers(), weights, Ints(1, smooth.root), budget)
+        total = values[smooth.root]
         budget.spend(16 * len(weights))
         if total == math.prod(weights[2 * each] + weights[2 * each + 1] for each in variables):
             yield sorted(cube, key=abs)
         elif total:
-            backward(circuit, values, Ints(1, smooth.root), budget)
-            slope = {value: values.items[nodes + leaf] for value, leaf in leaves}
+            slope = {value: values[nodes + leaf] for value, leaf in leaves}
             undecided = [each for each in variables if weights[2 * each] and weights[2 * each + 1]]
             mattering = (v for v in undecided if slope.get(2 * v, 0) != slope.get(2 * v + 1, 0))
             variable = next(mattering, undecided[0])
@@ -68,16 +65,13 @@ class TruthTable(Mapping[tuple[bool, ...], bool]):
 
     def __init__(self, variables: list[str], smooth: SmoothCircuit, budget: Budget) -> None:
         self.variables = variables
-        circuit, ring = smooth.circuit, _Rows(len(self))
-        budget.reserve(circuit.node_count() * len(self) // 8)
-        values = SemiringValues(ring, circuit.node_count())
-        for leaf in range(circuit.leaf_node.size):
-            variable, is_false = divmod(circuit.leaf_outcome[leaf], 2)
+        ring, columns = _Rows(len(self)), []
+        for variable in range(len(variables)):
             run = len(self) >> (variable + 1)
             true_rows = int(("1" * run + "0" * run) * (1 << variable), 2)
-            values.items[circuit.leaf_node[leaf]] = true_rows ^ (ring.one if is_false else 0)
-        forward(circuit, values, budget)
-        self._column = format(values.items[smooth.root], f"0{len(self)}b")[::-1]
+            columns += [true_rows, true_rows ^ ring.one]
+        [rows] = values_of(smooth.circuit, ring, columns, Ints(1, smooth.root), budget)
+        self._column = format(rows, f"0{len(self)}b")[::-1]
 
     def __len__(self) -> int:
         return 1 << len(self.variables)
