@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import plp
 from plp.inference.memo import Memo
+from plp.options import ENGINES
 from tests.oracle import Oracle
 from tests.random_programs import PROGRAMS, WEIGHTS, distributions
 from tests.test_against_oracle import close_to, outcome
@@ -19,8 +20,8 @@ def asked(model, memo, *goals):
 
 
 @settings(max_examples=40)
-@given(PROGRAMS, st.data())
-def test_after_each_change_the_answers_are_the_oracles(program, data):
+@given(PROGRAMS, st.sampled_from(ENGINES), st.data())
+def test_after_each_change_the_answers_are_the_oracles(program, engine, data):
     # A certain condition with a number of its own lets a pattern single out each clause.
     tagged = [
         f"{str(clause)[:-1]}{',' if clause.body else ' :-'} integer({number})"
@@ -31,7 +32,9 @@ def test_after_each_change_the_answers_are_the_oracles(program, data):
     left = dict(enumerate(program.clauses))
     for _ in range(4):
         oracle = Oracle(program._replace(clauses=tuple(left.values())))
-        answers = outcome(lambda m=model: m.query(memo=memo), oracle, program.evidence)
+        answers = outcome(
+            lambda m=model: m.query(memo=memo, engine=engine), oracle, program.evidence
+        )
         for atom in program.queries if answers is not None else ():
             assert answers[str(atom)] == close_to(oracle.probability(atom))
         weighted = [
