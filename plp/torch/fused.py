@@ -165,7 +165,8 @@ def _loaded(value, is_log):
 
 @triton.jit
 def _read(mantissa, exponent, is_log):
-    half, dtype = exponent >> 1, mantissa.dtype
+    dtype: tl.constexpr = mantissa.dtype
+    half = exponent >> 1
     log = tl.log(tl.where(mantissa < 0, 0.0, mantissa)) + exponent * tl.full((), _LOG_2, dtype)
     value = mantissa * _power_of_two(half, dtype) * _power_of_two(exponent - half, dtype)
     return tl.where(is_log, log, value)
