@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from plp import render
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
+from plp.console import diverted
 from plp.errors import PlpError
-from plp.files import write_whole
 from plp.formats.nnf import c2d_lines, d4_lines
 from plp.formats.tseitin import cnf_lines
 from plp.options import budget_of
@@ -42,7 +42,7 @@ class Compile(Command):
             return "give one goal; to ask for several at once, join them with commas"
         if self.to in _FILES and self.format == "json":
             return f"--to {self.to} has a format of its own, which is not JSON"
-        if self.to == "circuit" and not self.output:
+        if self.to == "circuit" and self.output in (None, "-"):
             return "a saved circuit is a binary file: name it with -o"
         if self.output and len(self.files) > 1 and not self.combine:
             return "-o takes one circuit: give one file, or --combine"
@@ -63,10 +63,7 @@ class Compile(Command):
             lines = self._exported(circuit, job)
         else:
             lines = self._summary(circuit, {name: method for name, _, method in verdicts}, job)
-        if not self.output:
-            return lines
-        write_whole(self.output, lines)
-        return []
+        return diverted(lines, self.output)
 
     def _exported(self, circuit: Circuit, job: Job) -> Lines:
         labelled, budget = circuit.labelled(), budget_of(job.options)

@@ -21,11 +21,22 @@ _CELLS_AT_ONCE = 1 << 22
 
 
 class Batch(NamedTuple):
-    """For each row of weights. `gradients` has their shape, or is None if it was not wanted."""
+    """For each row of weights. `gradients` has their shape, and `marginals` a column for each of
+    `Circuit.marginals`. Either is None if it was not wanted.
+    """
 
     probabilities: Floats
     log_probabilities: Floats
     gradients: Floats | None
+    marginals: Floats | None
+
+
+class Wanted(NamedTuple):
+    """A probability; whether its `slopes`; and perhaps the marginals among some `models`."""
+
+    ratio: Ratio
+    slopes: bool
+    models: Mask | None
 
 
 class Batcher:
@@ -36,30 +47,30 @@ class Batcher:
         self._inputs = inputs
         self._last: tuple[object, Schedule] | None = None
 
-    def run(
-        self, given: Any, facts: Sequence[Any] | None, ratio: Ratio, slopes: bool, budget: Budget
-    ) -> Batch:
-        inputs = self._inputs
+    def run(self, given: Any, facts: Sequence[Any] | None, wanted: Wanted, budget: Budget) -> Batch:
+        inputs, (ratio, slopes, models) = self._inputs, wanted
         heads, rows = _columns(inputs, given, facts)
         touched, weights = inputs.balanced(heads, rows)
-        fails = None if ratio.fails is None else ratio.fails.tobytes()
-        key = (touched.tobytes(), ratio.holds.tobytes(), fails, ratio.observed, slopes)
+        arrays = touched, ratio.holds, ratio.fails, models
+        key = [None if each is None else each.tobytes() for each in arrays], ratio.observed, slopes
         last = self._last
         if last is None or last[0] != key:
-            last = self._last = key, self._schedule(touched, ratio, slopes, budget)
+            last = self._last = key, self._schedule(touched, wanted, budget)
         outputs = evaluate(last[1], weights, budget)
         for row in np.flatnonzero(outputs[:, 0] == -np.inf)[:1]:
             raise impossible_evidence(f" in row {row + 1}")
-        gradients = None
+        gradients = marginals = None
         if slopes:
             rests = inputs.remainder[inputs.variable_of[heads]]
             gradients = outputs[:, 3 + touched.searchsorted(heads)]
             gradients -= np.where(rests < 0, 0, outputs[:, 3 + touched.searchsorted(rests)])
-        return Batch(outputs[:, 2].copy(), outputs[:, 1].copy(), gradients)
+        if models is not None:
+            marginals = np.minimum(outputs[:, 3 + slopes * len(touched) :], 1.0)
+        return Batch(outputs[:, 2].copy(), outputs[:, 1].copy(), gradients, marginals)
 
-    def _schedule(self, touched: Indices, ratio: Ratio, slopes: bool, budget: Budget) -> Schedule:
-        """The logarithms of the divisor and of the probability, the probability, and its slopes."""
-        tape, smooth = Tape(), self._smooth
+    def _schedule(self, touched: Indices, wanted: Wanted, budget: Budget) -> Schedule:
+        """The logarithms of the divisors' product and of the probability, and then the rest."""
+        tape, smooth, (ratio, slopes, models) = Tape(), self._smooth, wanted
         slots = _slots(tape, self._inputs.weights, touched)
         holds = _total(tape, smooth, slots, ratio.holds)
         whole = np.array([ONE])
@@ -72,6 +83,13 @@ class Batcher:
         outputs = [whole, probability, probability]
         if slopes:
             outputs.append(tape.derivatives(probability, ONE)[slots[touched]])
+        if models is not None:
+            is_same = np.array_equal(models, ratio.holds)
+            mass = holds if is_same else _total(tape, smooth, slots, models)
+            named = slots[self._inputs.names.inputs]
+            shares = tape.derivatives(mass, tape.quotients(ONE, mass))[named]
+            outputs.append(tape.products(shares, named))
+            outputs[0] = tape.products(whole, mass)
         flat = np.concatenate(outputs)
         return scheduled(tape, flat, (np.arange(len(flat)) < 2).tolist(), budget)
 
@@ -87,8 +105,8 @@ def log_likelihoods(
     logs = np.zeros(len(examples))
     if not len(seen):
         return logs
-    touched, starts = inputs.inputs_of(np.unique(inputs.variable_of[seen]))
-    sizes, columns, tape = np.diff(starts, append=len(touched)), touched.searchsorted(seen), Tape()
+    touched, columns, runs, _ = inputs.layout(seen)
+    starts, sizes, tape = array_of(runs)[:-1], np.diff(array_of(runs)), Tape()
     root = _total(tape, smooth, _slots(tape, weights, touched), weights > 0)
     schedule, step = scheduled(tape, root, True, budget), 1 + _CELLS_AT_ONCE // len(touched)
     for first in range(0, len(examples), step):

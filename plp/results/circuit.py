@@ -250,14 +250,18 @@ class Circuit:
         given: Given = None,
         of: Goal | None = None,
         gradients: bool = True,
+        marginals: bool = False,
         **options: Unpack[Options],
     ) -> Batch:
-        """`probability` and `gradient` for each row of a matrix, on all cores.
+        """`probability`, `gradient` and `marginals` for each row of a matrix, on all cores.
 
         It has a column for each of `facts`, by default all. A frame or a mapping names its own.
         """
-        ratio = ratios.ratio_of(self._inputs, given, of)
-        return self._batcher.run(weights, facts, ratio, bool(gradients), _budget(options))
+        from plp.results.batches import Wanted
+
+        models = ratios.models_given(self._inputs, given) if marginals else None
+        wanted = Wanted(ratios.ratio_of(self._inputs, given, of), bool(gradients), models)
+        return self._batcher.run(weights, facts, wanted, _budget(options))
 
     def evaluate(
         self,

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Final, TypeAlias, TypeVar
+from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from librt.vecs import vec
 from numpy.typing import NDArray
 
+from plp.arrays import Ints
+from plp.circuit.balance import ROUNDING, balance
 from plp.errors import ProgramError, Source
 from plp.goals import Given, conditions
+from plp.results.flat import ints_from
 from plp.results.keys import TermMap
 from plp.syntax.operators import NEGATIONS, Operators
 from plp.syntax.reader import read_term
@@ -25,9 +29,6 @@ Weights: TypeAlias = "Mapping[Any, float] | Iterable[float] | None"
 # Where no input says that the goal holds.
 EVERY_MODEL: Final = -1  # It holds in every model, and nothing else was required or watched.
 NO_GOAL: Final = -2
-
-ROUNDING: Final = 1e-6
-_DECIMAL_UNIT: Final = 1e15
 
 
 class Names(TermMap[int]):
@@ -75,6 +76,17 @@ class _ByName(TermMap[T]):
 
     def position(self, key: object) -> int | None:
         return self._names.position(key)
+
+
+class Layout(NamedTuple):
+    """All the `inputs` of the variables of some, as the columns of a matrix: the `columns` of those
+    some, and for each variable its `bounds` and the column of its remainder, or -1.
+    """
+
+    inputs: Indices
+    columns: Indices
+    bounds: Ints
+    remainders: Ints
 
 
 class Inputs:
@@ -126,12 +138,6 @@ class Inputs:
         """The inputs of this one's variable."""
         variable = self.variable_of[input]
         return slice(self.bounds.item(variable), self.bounds.item(variable + 1))
-
-    def inputs_of(self, variables: Indices) -> tuple[Indices, Indices]:
-        """The inputs of some variables, and where among them each variable's start."""
-        sizes = self.bounds[variables + 1] - self.bounds[variables]
-        starts = sizes.cumsum() - sizes
-        return np.repeat(self.bounds[variables] - starts, sizes) + np.arange(sizes.sum()), starts
 
     def is_distribution(self, run: slice) -> bool:
         """Whether a variable's weights add up to 1. Those of a weighted formula need not."""
@@ -192,29 +198,39 @@ class Inputs:
 
     def balanced(self, heads: Indices, rows: Floats) -> tuple[Indices, Floats]:
         """The inputs of the choices of these heads, and weights for them that add up to 1."""
-        for row, column in np.argwhere(~((rows >= 0) & (rows <= 1)))[:1]:
+        if rows.size and not (rows.min() >= 0 and rows.max() <= 1):
+            row, column = np.argwhere(~((rows >= 0) & (rows <= 1)))[0]
             what = f"the probability {rows[row, column]} of {self._text(heads[column])}"
             raise ProgramError(f"{what}{_in_row(row, rows)} is not a number from 0 to 1")
-        variables = np.flatnonzero(np.bincount(self.variable_of[heads]))
-        touched, starts = self.inputs_of(variables)
-        is_head, is_open = self.is_fact[touched], self.remainder[variables] >= 0
-        weights = np.tile(self.weights[touched] * is_head, (len(rows), 1))
-        weights[:, touched.searchsorted(heads)] = rows
-        totals = np.add.reduceat(weights, starts, axis=1)
-        is_wrong = (totals > 1 + ROUNDING) | (~is_open & (totals < 1 - ROUNDING))
-        for row, at in np.argwhere(is_wrong)[:1]:
-            run = range(self.bounds[variables[at]], self.bounds[variables[at] + 1])
-            names = ", ".join([self._text(each) for each in run if self.is_fact[each]][:10])
-            allowed = "to at most 1" if is_open[at] else "to 1, as they did when compiled"
+        layout = self._whole_layout if heads is self.facts.inputs else self.layout(heads)
+        given = np.tile(self.weights[layout.inputs], (len(rows), 1))
+        given[:, layout.columns] = rows
+        weights = vec[float](given.ravel())
+        if (fault := balance(weights, layout.bounds, layout.remainders)) >= 0:
+            row, column = divmod(fault, len(layout.inputs))
+            run = self.run_of(layout.inputs[column])
+            facts = np.flatnonzero(self.is_fact[run])
+            names = ", ".join(self._text(run.start + fact) for fact in facts[:10])
+            total, is_whole = given[row, column + facts].sum(), self.is_fact[run].all()
+            allowed = "to 1, as they did when compiled" if is_whole else "to at most 1"
             raise ProgramError(
-                f"the probabilities of {names}{_in_row(row, rows)} add up to {totals[row, at]:g}",
+                f"the probabilities of {names}{_in_row(row, rows)} add up to {total:g}",
                 hint=f"they must add up {allowed}",
             )
-        rests = _remainders(weights, totals, starts)
-        scales = np.where(is_open, np.maximum(totals, 1), totals)
-        weights /= np.repeat(scales, np.diff(starts, append=len(touched)), axis=1)
-        weights[:, ~is_head] = rests[:, is_open]
-        return touched, weights
+        return layout.inputs, np.asarray(weights).reshape(given.shape)
+
+    def layout(self, some: Indices) -> Layout:
+        variables = np.flatnonzero(np.bincount(self.variable_of[some]))
+        firsts, rests = self.bounds[variables], self.remainder[variables]
+        sizes = self.bounds[variables + 1] - firsts
+        bounds = np.append(0, sizes.cumsum())
+        inputs = np.repeat(firsts - bounds[:-1], sizes) + np.arange(bounds[-1])
+        remainders = np.where(rests < 0, -1, rests - firsts + bounds[:-1])
+        return Layout(inputs, inputs.searchsorted(some), ints_from(bounds), ints_from(remainders))
+
+    @cached_property
+    def _whole_layout(self) -> Layout:
+        return self.layout(self.facts.inputs)
 
     def _text(self, fact: int) -> str:
         return self.facts.text_at(int(np.argmax(self.facts.inputs == fact)))
@@ -228,14 +244,6 @@ def numbers_of(given: Any) -> Floats:
     if numbers.dtype.kind not in "fiu":
         raise ProgramError(f"the weights map facts to probabilities, but are {given!r:.40}")
     return numbers.astype(np.float64, copy=False)
-
-
-def _remainders(weights: Floats, totals: Floats, starts: Indices) -> Floats:
-    """Decimals of up to 15 places are subtracted as they were written, not as their floats."""
-    units = np.rint(weights * _DECIMAL_UNIT)
-    are_decimals = np.logical_and.reduceat(units / _DECIMAL_UNIT == weights, starts, axis=1)
-    exact = (_DECIMAL_UNIT - np.add.reduceat(units, starts, axis=1)) / _DECIMAL_UNIT
-    return np.maximum(np.where(are_decimals, exact, 1 - totals), 0)
 
 
 def _in_row(row: int, rows: Floats) -> str:

@@ -122,7 +122,10 @@ def test_the_gradient_and_batches():
             gain = case.probability(worlds_of(relabelled(program, moved)))
             assert slope == close((gain - case.probability(case.worlds)) / change, 1e-9)
         row = [case.weights.get(name, circuit.weights[name]) for name in case.facts]
-        batch = circuit.batch([row, row], given=case.given)
+        batch = circuit.batch([row, row], given=case.given, marginals=True)
+        assert batch.marginals[1].tolist() == [
+            *map(close, circuit.marginals(row, case.given).values())
+        ]
         assert batch.probabilities == pytest.approx([circuit.probability(row, case.given)] * 2)
         assert batch.log_probabilities[1] == close(circuit.log_probability(*case.question), 1e-12)
         assert batch.gradients[1] == pytest.approx(list(gradient.values()), abs=1e-8)

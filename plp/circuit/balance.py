@@ -1,0 +1,44 @@
+"""Making the weights of choices add up to 1 again, after those of their heads have changed."""
+
+from typing import Final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from plp.arrays import Ints
+
+ROUNDING: Final = 1e-6
+_DECIMAL_UNIT: Final = 1e15
+_NO_FRACTIONS: Final = 4503599627370496.0  # 2 ** 52: adding it rounds to a whole number.
+
+
+def balance(weights: vec[float], bounds: Ints, remainders: Ints) -> i64:
+    """In rows of weights, choice c has the columns from `bounds[c]` to `bounds[c + 1]`, and its
+    remainder in column `remainders[c]`, or nowhere if that is negative.
+
+    Returns where the first choice that cannot be balanced starts, or -1.
+    """
+    width, row = bounds.last(), i64(0)
+    while row < len(weights):
+        for choice in range(remainders.size):
+            start, end, rest = row + bounds[choice], row + bounds[choice + 1], remainders[choice]
+            if rest >= 0:
+                weights[row + rest] = 0.0
+            # Decimals of up to 15 places are subtracted as they were written, not as their floats.
+            total, units, are_decimals = 0.0, 0.0, True
+            for at in range(start, end):
+                whole = weights[at] * _DECIMAL_UNIT + _NO_FRACTIONS - _NO_FRACTIONS
+                are_decimals = are_decimals and whole / _DECIMAL_UNIT == weights[at]
+                total += weights[at]
+                units += whole
+            if total > 1.0 + ROUNDING or (rest < 0 and total < 1.0 - ROUNDING):
+                return start
+            if total > 1.0 or rest < 0:
+                for at in range(start, end):
+                    weights[at] /= total
+            elif are_decimals and units <= _DECIMAL_UNIT:
+                weights[row + rest] = (_DECIMAL_UNIT - units) / _DECIMAL_UNIT
+            else:
+                weights[row + rest] = 1.0 - total
+        row += width
+    return -1
