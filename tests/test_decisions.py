@@ -1,18 +1,20 @@
 """The best strategy is the one that trying them all finds."""
 
 import pickle
-import random
 from collections import Counter
+from itertools import product
 
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import plp
 from plp.render import error_text
-from tests.oracle import Atom, Clause, Literal, Oracle, Program
+from tests.oracle import Atom, Clause, Literal, Oracle
 from tests.random_programs import PROGRAMS
 from tests.test_against_oracle import each_engine
+from tests.test_map import passes
 
 WORTHS = st.sampled_from([-40, -7, -2, -1, 0, 1, 3, 5, 60])
 
@@ -94,25 +96,81 @@ def test_random_programs(engine, program, data):
     check_strategy(program, decisions, utilities, engine)
 
 
-def marketing(people, seed):
-    """Few uncertain links, so that the oracle can follow, and costs close to the gains."""
-    generator = random.Random(seed)
-    buys, marketed = ([Atom(f"{name}{at}") for at in range(people)] for name in ("buys", "ad"))
-    rules = [Clause((buy,), (), (Literal(ad),)) for buy, ad in zip(buys, marketed, strict=True)]
-    for link in range(people + 2):
-        one, other = generator.sample(buys, 2)
-        rules.append(Clause((one,), ("0.6",) if link < 3 else (), (Literal(other),)))
-    utilities = [(Literal(atom), generator.randint(1, 9)) for atom in buys]
-    utilities += [(Literal(atom), -generator.randint(3, 12)) for atom in marketed]
-    return Program(tuple(rules), ()), [(atom,) for atom in marketed], utilities
+@pytest.mark.parametrize("coins", [[0.2], [1.0], [0.1, 0.5, 0.85], [0.3, 0.6, 0.95, 1.0]])
+@pytest.mark.parametrize("seed", range(5))
+def test_diminishing_returns(coins, seed):
+    """Viral marketing, with costs close to the gains, against every strategy in every world."""
+    people, generator = 10, np.random.default_rng(seed)
+    links = [generator.choice(people, 2, replace=False) for _ in range(14)]
+    chances = [0.6] * 5 + [1.0] * 9
+    works, worth = generator.choice(coins, people), generator.integers(1, 9, people)
+    cost = (works * generator.uniform(4, 14, people)).round(2)
+
+    strategies = np.array(list(product([0, 1], repeat=people)))
+    expected = -strategies @ cost
+    for up in product(*[[True, False] if chance < 1 else [True] for chance in chances]):
+        reach = np.eye(people)
+        for (buyer, friend), is_up in zip(links, up, strict=True):
+            reach[buyer, friend] += is_up
+        reach = np.linalg.matrix_power(reach, people) > 0
+        missed = (1 - (strategies * works)[:, None, :] * reach).prod(axis=2)
+        expected += np.where(up, chances, 1 - np.array(chances)).prod() * (1 - missed) @ worth
+
+    lines = [f"{p}::buys({a}) :- buys({b})." for p, (a, b) in zip(chances, links, strict=True)]
+    for at in range(people):
+        lines.append(f"?::ad({at}). {works[at]}::buys({at}) :- ad({at}).")
+        lines.append(f"utility(buys({at}), {worth[at]}). utility(ad({at}), -{cost[at]}).")
+    watch = plp.Watch()
+    assert plp.parse(*lines).dt(watch=watch).score == pytest.approx(expected.max(), rel=1e-12)
+    assert passes(watch) < len(strategies) // 2
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_diminishing_returns(seed):
-    check_strategy(*marketing(6, seed), "auto")
+def test_a_policy_with_many_rows_behind_a_first_decision():
+    watch, hit, false_alarm = plp.Watch(), [0.9, 0.8, 0.7, 0.85], [0.2, 0.1, 0.4, 0.3]
+    sensors = [
+        f"{hit[at]}::pos({at}) :- ill. {false_alarm[at]}::pos({at}) :- \\+ill." for at in range(4)
+    ]
+    strategy = plp.parse(
+        *sensors,
+        """
+        0.3::ill.  ?::test.
+        shows(I, 1) :- pos(I).  shows(I, 0) :- \\+pos(I).
+        seen([A,B,C,D]) :- test, shows(0,A), shows(1,B), shows(2,C), shows(3,D).
+        ?::give(Seen, pill); ?::give(Seen, rest) :- seen(Seen).
+        treated :- give(_, pill).
+        harm :- ill, \\+treated.
+        utility(harm, -50).  utility(treated, -10).  utility(test, -1).
+        """,
+    ).dt(watch=watch)
+    score = -1
+    for seen in product([0, 1], repeat=4):
+        ill, well = (np.where(seen, p, 1 - np.array(p)).prod() for p in (hit, false_alarm))
+        score += max(-50 * 0.3 * ill, -10 * (0.3 * ill + 0.7 * well))
+    assert strategy.score == pytest.approx(score)
+    assert passes(watch) == 2
 
 
-def test_a_ring_of_decisions_takes_few_branches():
+def test_a_plan_of_many_steps_is_found_by_its_bounds():
+    steps, watch = 11, plp.Watch()
+    strategy = plp.parse(f"""
+        time(T) :- between(1, {steps}, T).
+        at(0, 0).  0.3::slip(_).
+        ?::go(T, -1); ?::go(T, 0); ?::go(T, 1) :- time(T).
+        at(T, X) :- time(T), P is T - 1, at(P, X), slip(T).
+        at(T, X) :- time(T), P is T - 1, at(P, Y), \\+slip(T), go(T, D), X is max(0, min(3, Y + D)).
+        utility(at(T, 2), 2) :- time(T).
+        utility(at(T, 3), -1) :- time(T).
+    """).dt(watch=watch)
+    moves = [0.3 * np.eye(4) + 0.7 * np.eye(4)[np.clip(np.arange(4) + d, 0, 3)] for d in (-1, 0, 1)]
+    places, scores = np.eye(4)[:1], np.zeros(1)
+    for _ in range(steps):
+        places = np.concatenate([places @ move for move in moves])
+        scores = np.tile(scores, 3) + places @ [0, 0, 2, -1]
+    assert strategy.score == pytest.approx(scores.max(), rel=1e-12)
+    assert 3 < passes(watch) < 3**steps // 50
+
+
+def test_a_ring_of_decisions_takes_few_passes():
     watch = plp.Watch()
     strategy = plp.parse("""
         person(P) :- between(0, 39, P).
@@ -123,7 +181,7 @@ def test_a_ring_of_decisions_takes_few_branches():
         utility(marketed(P), -Cost) :- person(P), Cost is 1 + 4 * (P mod 2).
     """).dt(watch=watch)
     assert list(strategy.decisions.values()) == [at % 2 == 0 for at in range(40)]
-    assert watch.stages["maximising"].figures["branches"] < 10
+    assert passes(watch) < 20
 
 
 def test_evidence_that_only_decisions_bear_on_is_a_constraint():

@@ -52,8 +52,8 @@ def chain(steps, states, seed):
     return "\n".join(lines), start[0], move, emit
 
 
-def branches(watch):
-    return watch.stages["maximising"].figures["branches"]
+def passes(watch):
+    return watch.stages["maximising"].figures["passes"]
 
 
 @pytest.mark.parametrize("engine", ["auto", "contraction"])
@@ -69,7 +69,7 @@ def test_all_the_states_of_a_chain_are_its_viterbi_path(engine):
     path = [atom.args[1] for atom, holds in state.atoms.items() if holds]
     weights = [start[path[0]], *move[path[:-1], path[1:]], *emit[path, seen]]
     assert state.log_probability == pytest.approx(best.max()) == np.log(weights).sum()
-    assert branches(watch) == 1
+    assert passes(watch) == 1
 
 
 def test_hidden_steps_and_several_causes_are_summed_in_the_one_pass():
@@ -89,7 +89,7 @@ def test_hidden_steps_and_several_causes_are_summed_in_the_one_pass():
     for _ in range(100):
         best = (best[:, None] * [[0.9, 0.1], [1 - stays, stays]]).max(axis=0)
     assert model.map(watch=watch).probability == close_to(best[1])
-    assert branches(watch) == 1
+    assert passes(watch) == 1
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -103,7 +103,7 @@ def test_the_likeliest_output_of_a_chain_is_found_by_its_bounds(seed):
     state = plp.parse(source, "query(emits(T,_)) :- time(T).").map(watch=watch)
     assert state.probability == close_to(prefixes.sum(axis=1).max())
     assert watch.stages["compiling"].figures["products"] < 2**steps // 100
-    assert branches(watch) < 2**steps // 100
+    assert passes(watch) < 2**steps // 100
 
 
 def test_goals_replace_the_queries_and_the_state_pickles():

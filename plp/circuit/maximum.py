@@ -53,30 +53,31 @@ class Maximiser:
 
     def best(self, root: i64, fixed: dict[int, bool]) -> Setting:
         """The best of the settings that agree with `fixed`. Its value is 0 if there is none."""
-        stage = self._budget.watch.begin("maximising")
+        self._budget.watch.begin("maximising")
         best = Setting(Scaled(), [])
         barred = [self._leaves[at][not value] for at, value in fixed.items() if at in self._leaves]
         pending: list[tuple[list[int], Scaled | None]] = [(barred, None)]
         while pending:
-            barred, inherited = pending.pop()
-            if inherited is not None and not _beats(inherited, best.value):
+            barred, bound = pending.pop()
+            if bound is not None and not _beats(bound, best.value):
                 continue
-            stage.count("branches", 1)
             values = self._bounds(barred)
-            bound = values.get(root)
-            if not _beats(bound, best.value):
+            if values.get(root).is_zero():
                 continue
             shares = self._shares(values, root)
             split = self._most_split(shares)
             if split:
-                pending += [([*barred, leaf], bound) for leaf in split]
+                one, other = [*barred, split[0]], [*barred, split[1]]
+                branches = [(each, self._bounds(each).get(root)) for each in (one, other)]
+                pending += branches[::-1] if _beats(branches[0][1], branches[1][1]) else branches
             else:
                 true = [at for at, pair in self._leaves.items() if _share(shares, pair[1]) > 0.0]
-                best = Setting(bound, true)
+                best = Setting(values.get(root), true)
         return best
 
     def _bounds(self, barred: list[int]) -> ScaledValues:
         circuit, budget = self._circuit, self._budget
+        budget.watch.stage.count("passes", 1)
         budget.reserve(24 * circuit.node_count())
         values = ScaledValues(circuit.node_count())
         for leaf in range(circuit.leaf_node.size):
@@ -123,15 +124,14 @@ class Maximiser:
         return shares
 
     def _most_split(self, shares: vec[float]) -> list[int]:
-        """The leaves of the indicator that is shared most evenly, the greater share first."""
+        """The leaves of the indicator that is shared most evenly, if any is shared."""
         split: list[int] = []
         most = 0.0
         for false, true in self._leaves.values():
-            against, towards = _share(shares, false), _share(shares, true)
-            if min(against, towards) > most:
-                most = min(against, towards)
-                split = [true, false] if towards > against else [false, true]
-        return split[::-1]
+            less = min(_share(shares, false), _share(shares, true))
+            if less > most:
+                split, most = [false, true], less
+        return split
 
 
 def _share(shares: vec[float], node: i64) -> float:

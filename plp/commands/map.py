@@ -8,8 +8,8 @@ from plp.terms import Term
 
 
 class Map(Command):
-    examples = ("plp map weather.pl", "plp map smokers.pl -g 'smokes(X)' --true")
-    prompt_example = ":map smokes(X)"
+    examples = ("plp map casino.pl --true", "plp map smokers.pl -g 'smokes(X)'")
+    prompt_example = ":map advises(X, Y)"
 
     true = False
 

@@ -1,11 +1,14 @@
 """How the literals of a formula depend on its decisions, as far as the rules show."""
 
+import math
 from typing import NamedTuple
 
 from plp.arrays import Groups, Ints
 from plp.limits import Budget
+from plp.lineage.cone import cone_of
 from plp.lineage.formula import Formula
 from plp.lineage.literals import index_of, is_negated, is_outcome
+from plp.lineage.uses import ChoiceUses
 
 NO_DECISION = -1
 SEVERAL = -2
@@ -65,6 +68,31 @@ class Influences:
         if is_negated(literal) and influence.decision != NO_DECISION:
             return influence._replace(is_covered=False)
         return influence
+
+
+def coins_of(formula: Formula, literals: Ints, heads: list[int]) -> list[float]:
+    """For each of some outcomes of the lineage, a bound on the chance that it helps to prove the
+    literals: that of the choices which only its own rules use.
+    """
+    rules, uses, cone = formula.rules, ChoiceUses(formula), cone_of(formula, literals)
+    weights = formula.lineage.choices.weight
+    failing = dict.fromkeys(heads, 1.0)
+    for rule in range(rules.count()):
+        if cone.has(rules.head[rule]):
+            plain = [
+                index_of(each)
+                for each in rules.body(rule)
+                if is_outcome(each) and not is_negated(each)
+            ]
+            origins = {formula.outcome_origin[each]: formula.choice_of[each] for each in plain}
+            for head in origins.keys() & failing.keys():
+                coins = [
+                    at
+                    for at, choice in origins.items()
+                    if at != head and uses.count[choice] == 1 and not uses.is_demanded(choice)
+                ]
+                failing[head] *= 1.0 - math.prod(weights[coin] for coin in coins)
+    return [1.0 - failing[head] for head in heads]
 
 
 def _readers(formula: Formula) -> Groups:

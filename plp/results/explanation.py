@@ -18,6 +18,9 @@ class State:
         self.log_probability = exact.log()
         self.atoms = atoms
 
+    def _repr_html_(self) -> str:
+        return self.atoms.to_html(f"The likeliest state, of probability {self.exact.text()}")
+
     def __repr__(self) -> str:
         return f"<State {self.exact.text()}: {self.atoms!r}>"
 
@@ -41,6 +44,10 @@ class Explanation(State):
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "choices": self.choices, "_decode": None}
+
+    def _repr_html_(self) -> str:
+        listed = self.atoms or self.choices
+        return listed.to_html(f"The likeliest world, of probability {self.exact.text()}")
 
     def __repr__(self) -> str:
         return f"<Explanation {self.exact.text()}: {self.atoms or self.choices!r}>"

@@ -15,5 +15,8 @@ class Strategy:
         self.decisions = decisions
         self.utilities = utilities
 
+    def _repr_html_(self) -> str:
+        return self.decisions.to_html(f"The best strategy, with a score of {self.score:.8g}")
+
     def __repr__(self) -> str:
         return f"<Strategy {self.score:.8g}: {self.decisions!r}>"

@@ -17,11 +17,15 @@ from plp.lineage.literals import is_negated, subject_of
 
 @final
 class Maxima:
-    """A variable is *told* if the maximised queries and the evidence leave it only one value."""
+    """A variable is *told* if the maximised queries and the evidence leave it only one value.
+
+    Any other query is summed over, as a literal with a reward.
+    """
 
     def __init__(self, variables: Variables) -> None:
         count, demands = variables.size.size, variables.formula.demands
         self._variables: Final = variables
+        self.has_rewards: Final = max(demands.tag.to_list()) >= variables.maximised
         self._is_asked: Final = Ints(count)
         self._unnamed: Final = Ints()  # How many of a variable's values no demand tells apart.
         for variable in range(count):

@@ -24,6 +24,7 @@ _STEPS_A_TABLE: Final = 120  # What drawing a plan costs, for each factor.
 # A plan that only bounds the maximum is taken to need this many passes, each as dear as compiling,
 _BRANCHES: Final = 2000.0
 _AFFORDABLE: Final = 4e7  # unless the exact one would take too much memory.
+_TIGHTER: Final = 30.0  # What the closer bounds of taking effects first may cost.
 
 # The phases of a plan with its sums first.
 _SUMMING: Final = 0
@@ -48,7 +49,7 @@ class Planner:
         self._absorb_weights()
         self.best = self._start.copy()
         self.best.cost = HOPELESS
-        self._narrowest = self._sums_first = self.best
+        self._narrowest = self._sums_first = self._backward = self.best
         self.draws: i64 = 0
         self.steps_a_draw: i64 = _STEPS_A_TABLE * len(factors.items)
         self._graph: Final = Graph(factors) if self._start.is_runnable() else None
@@ -63,6 +64,8 @@ class Planner:
         graph, draws = self._graph, self.draws
         assert graph is not None
         self.draws += 1
+        if draws == 0 and self._maxima is not None and self._maxima.has_rewards:
+            self._backward = self._by_buckets(self._effects_first(graph), False, _AFFORDABLE)
         order: Ints | None
         if graph.size() == 0:
             order = Ints()
@@ -87,6 +90,8 @@ class Planner:
 
     def _try(self, order: Ints) -> None:
         self.best = self._narrowest = self._better(self._narrowest, order, False)
+        if self._backward.cost < min(_TIGHTER * self.best.cost, _AFFORDABLE):
+            self.best = self._backward
         if self._has_sums:
             exact = self._sums_first = self._better(self._sums_first, order, True)
             bounding = self._narrowest.cost
@@ -118,6 +123,21 @@ class Planner:
             if plan.is_runnable():
                 table = plan.join(table, in_order[position])
         return plan
+
+    def _effects_first(self, graph: Graph) -> Ints:
+        """Tables then hold conditional expectations, and the bound is the score of one who decides
+        on seeing the state. In other orders, a decision can seem to make the past more likely.
+        """
+        formula, rules = self._factors.formula, self._factors.formula.rules
+        time, due = self._times(), Ints(formula.vertex_count(), 3 * formula.atom_count())
+        for rule in range(rules.count()):
+            moment = 3 * time[rules.head[rule]]
+            due[rules.head[rule]] = moment + 2
+            for literal in rules.body(rule):
+                if is_outcome(literal):
+                    choice = formula.vertex(literal)
+                    due[choice] = min(due[choice], moment + i64(not self._is_maximised(choice)))
+        return ints_of(sorted(graph.variable.to_list(), key=due.to_list().__getitem__)[::-1])
 
     def _times(self) -> Ints:
         """Each atom's level, put off until just before its first reader."""
