@@ -111,6 +111,7 @@ def test_observing_and_forgetting(start):
 def test_flags_stand_before_or_after_a_goal(start, tmp_path):
     talk = start("academic.pl")
     assert talk(":query --any grandAdvisor(_, _) | \\+advises(_, dave) -t 60.").endswith("\t0.81\n")
+    assert talk(":query --do advises(alice, bob) grandAdvisor(alice, carol)").endswith("\t0.9\n")
     assert talk(":query X = 'a --json b'") == "'a --json b'='a --json b':\t1\n"
     assert talk(":mpe | \\+cites(p2, p1) --json -o 'the mpe.json'") == ""
     assert not json.loads((tmp_path / "the mpe.json").read_text())["choices"]["cites(p2,p1)"]

@@ -13,7 +13,8 @@ from plp.terms import Term, Value, indicator
 
 COMMAND = re.compile(r"\s*:([a-z]+)\.?(.*)", re.DOTALL)
 
-_WORD = re.compile(r"""(?:'[^'\n]*'|"[^"\n]*"|\S)+""")
+_QUOTED = r"'[^'\n]*'" + r'|"[^"\n]*"'
+_WORD = re.compile(rf"(?:{_QUOTED}|\S)+")
 _LONG_FLAG = re.compile(r"--[a-z][a-z-]+")
 _FULL_STOP = re.compile(r"(?<!\.)\.\s*\Z")
 _CLAUSES = {(":-", 1), (":-", 2), ("::", 2), ("-->", 2), ("evidence", 1), ("evidence", 2)}
@@ -78,11 +79,18 @@ def split_flags(text: str, flags: Flags) -> tuple[str, list[str]]:
             rest, start = rest + text[start : word.start()], word.end()
             taken.append(flag + equals + _plain(value))
             if flags.takes_value(flag) and not equals and (following := next(words, None)):
-                taken.append(_plain(following[0]))
-                start = following.end()
+                value_start, start = following.span()
+                while _is_open(text[value_start:start]) and (following := next(words, None)):
+                    start = following.end()
+                taken.append(_plain(text[value_start:start]))
     return (rest + text[start:]).strip(), taken
 
 
+def _is_open(term: str) -> bool:
+    """A flag's value may be a term with spaces inside its brackets."""
+    unquoted = re.sub(_QUOTED, "", term)
+    return unquoted.count("(") > unquoted.count(")")
+
+
 def _plain(word: str) -> str:
-    quoted = re.fullmatch(r"""'([^']*)'|"([^"]*)\"""", word)
-    return os.path.expanduser((quoted[1] or quoted[2] or "") if quoted else word)
+    return os.path.expanduser(word[1:-1] if re.fullmatch(_QUOTED, word) else word)
