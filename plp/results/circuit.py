@@ -285,10 +285,7 @@ class Circuit:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `plp.load_circuit`, whole or not at all."""
-        write_whole(path, self.packed())
-
-    def packed(self) -> list[bytes]:
-        return saving.packed(self._smooth, self._inputs)
+        write_whole(path, saving.packed(self._smooth, self._inputs))
 
     def labelled(self, **options: Unpack[Options]) -> Labelled:
         """The models for other tools. An observable atom is a variable that weighs 1 either way."""
@@ -309,7 +306,7 @@ class Circuit:
         return self.draw().bundle()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (b"".join(self.packed()),)
+        return _restore, (b"".join(saving.packed(self._smooth, self._inputs)),)
 
     def _weighed(self, weights: Weights, given: Given) -> Floats:
         """The weights under which only the models that agree with what is given count."""

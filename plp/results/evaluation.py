@@ -16,7 +16,7 @@ from plp.limits import Budget
 from plp.results.inputs import Inputs, Mask
 from plp.results.keys import TermMap
 from plp.results.ratios import impossible_evidence, ratio_of
-from plp.semirings.base import Semiring
+from plp.semirings import NAMED, Semiring
 from plp.semirings.labels import Choice
 from plp.syntax.operators import Operators
 from plp.terms import Term, Value, as_value
@@ -48,7 +48,9 @@ def circuit_value(
     if not (labels is None or hasattr(labels, "items")):
         raise ProgramError(f"the labels map facts to values, but are {labels!r:.40}")
     named = () if labels is None else labels.items()
-    changed = {inputs.fact(name): _label(each) for name, each in named}
+    changed = {inputs.fact(name): label for name, label in named}
+    if type(ring) in NAMED.values():  # A caller's own semiring takes the caller's own values.
+        changed = {input: _as_term(label) for input, label in changed.items()}
     weights, ratio = _weights(inputs, ring, changed, budget), ratio_of(inputs, given)
 
     def kept(allowed: Mask, run: slice = slice(None)) -> list[Any]:
@@ -100,10 +102,5 @@ def _weights(
     return weights
 
 
-def _label(given: Any) -> Any:
-    """As a term if it is one; otherwise it is a value of the caller's own semiring."""
-    try:
-        is_fraction = isinstance(given, Fraction)
-        return Term("/", *given.as_integer_ratio()) if is_fraction else as_value(given)
-    except ProgramError:
-        return given
+def _as_term(label: Any) -> Value:
+    return Term("/", *label.as_integer_ratio()) if isinstance(label, Fraction) else as_value(label)

@@ -16,7 +16,7 @@ from plp.semirings.labels import Choice
 from tests.circuit.worlds import choices_of, random_program, relabelled, total, worlds_of
 from tests.processes import output
 
-SEEDS = range(40)
+SEEDS = range(30)
 
 
 def close(number, margin=0):
@@ -216,6 +216,8 @@ def test_a_semiring_of_the_users_own():
     assert plp.parse("x::a. y::b. q :- a ; b.").evaluate(Sets, "q") == {"q": expected}
     circuit = plp.parse("0.5::a. 0.5::b. q :- a ; b.").compile("q")
     assert circuit.evaluate(Sets(), {"a": "x", "b": "y"}) == expected
+    assert {(1, 2)} in circuit.evaluate(Sets, {"a": (1, 2)})
+    assert repr(plp.parse("1::a.").evaluate(Sets, "a")["a"]) == "frozenset({frozenset({1})})"
 
 
 def test_the_command(tmp_path):

@@ -147,8 +147,8 @@ class Chooser:
     def _weigh(self, chance: Chance, slots: i64) -> list[float]:
         plain = chance.weights
         if plain is not None:
-            # Only a disjunction can lack a remainder, which a weigher may want.
-            is_settled = self.weigher is None or len(chance.labels) == 1
+            # A weigher may want a remainder for a disjunction, or to know that 1 is whole.
+            is_settled = len(chance.labels) == 1 and isinstance(chance.labels[0], float)
             return plain if is_settled else self._stand_ins(chance.labels) or plain
         labels = [
             chance.labels[index] if is_frozen_ground(term) else self._value(term, slots)
