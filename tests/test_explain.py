@@ -263,3 +263,17 @@ def test_json_has_each_answer_of_the_file():
         (1, 10),
     ]
     assert (last["facts"][0]["if_true"], last["facts"][0]["if_false"]) == close_to((0.9, 0))
+
+
+def test_evidence_at_the_far_end_of_a_chain_leaves_the_order_known():
+    why = plp.load(ROOT / "programs/weather.pl").explain("weather(200, sun)")
+    sunny_start, rain_on_day_2 = 0.6 * 0.7 * 0.1, 0.53 * 0.1 + 0.27 * 0.3 + 0.2 * 0.5
+    assert why.ranked
+    assert why.proofs[0].probability == close_to(sunny_start / rain_on_day_2 * 0.2 * 0.7**197)
+
+
+def test_without_a_goal_the_queries_are_explained_as_they_are_answered():
+    program = "0.5::a. h(_) :- fail. query(h(_)). query(a). query(k(_)). "
+    finished = run("explain", "-", stdin=program + "k(X) :- (var(X) -> a ; true), X = 1.")
+    assert "h(_A):\t0\n\nWhy not" in finished.stdout
+    assert "k(1) has probability 0.5 as an answer to its query" in finished.stderr

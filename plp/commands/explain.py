@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from plp import render
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
+from plp.goals import Goal
 from plp.syntax.writer import write
+from plp.terms import Term, is_ground, is_instance
 
 if TYPE_CHECKING:
     from plp.results.why import Place, Step, Why
@@ -32,20 +36,35 @@ class Explain(Command):
         flags.formats()
 
     def run(self, job: Job) -> Lines:
-        model = job.model
-        goals = self.goal or list(model.query(given=self.given, **job.options))
-        if not goals:
-            job.hint_at_queries()
-        whys = (
-            model.explain(goal, self.given, self.proofs, self.influences, **job.options)
-            for goal in goals
-        )
+        whys, operators = self._whys(job), job.model.operators
         if self.format == "json":
-            yield from job.json({"explanations": [_fields(why, model.operators) for why in whys]})
+            yield from job.json({"explanations": [_fields(why, operators) for why in whys]})
             return
         for number, why in enumerate(whys):
             yield "\n" * bool(number)
             yield from why.lines()
+
+    def _whys(self, job: Job) -> Iterator[Why]:
+        def explained(goal: Goal) -> Why:
+            return job.model.explain(goal, self.given, self.proofs, self.influences, **job.options)
+
+        if self.goal:
+            yield from map(explained, self.goal)
+            return
+        answers = job.model.query(given=self.given, **job.options)
+        if not answers.goals:
+            job.hint_at_queries()
+        for goal, probability in answers.items():
+            why = explained(goal)
+            if not math.isclose(why.probability, probability, rel_tol=1e-6):
+                differs = f"{why.goal} has probability {probability:.8g} as an answer to its query"
+                job.warn(differs, "its clauses cut, or test what is bound; here it is asked alone")
+            yield why
+        # A query with variables may have no answer at all, which wants explaining most.
+        for query in answers.goals:
+            if isinstance(query, Term) and not is_ground(query):
+                if not any(is_instance(answer, query) for answer in answers):
+                    yield explained(query)
 
 
 def _fields(why: Why, operators: Operators) -> dict[str, object]:

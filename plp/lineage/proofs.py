@@ -23,11 +23,13 @@ Proof: TypeAlias = dict[int, frozenset[int]]
 
 _UNIT: Final = 1 << 40
 _LOG_OF_ZERO: Final = -1e12
+_IMPOSSIBLE: Final = round(-_LOG_OF_ZERO) * _UNIT
 # Each outcome that is ruled out costs a little, so that no proof ties with a part of itself.
 _PER_OUTCOME: Final = 2
 _STEPS_PER_TURN: Final = 300
-_STEPS_PER_SEARCH: Final = 100_000_000
-_STEPS_PER_NODE: Final = 20_000
+# A search gives up after about a second, and the time for a few dives for each proof.
+_STEPS_PER_SEARCH: Final = 50_000_000
+_STEPS_PER_NODE: Final = 2_000
 
 
 class Found(NamedTuple):
@@ -75,10 +77,31 @@ class ProofSearch:
     def best(self, literal: int, limit: int) -> Ranking:
         """Up to `limit` proofs, the likeliest first."""
         reasons = Reasons(self.lineage, self._by_head, literal, self.budget)
-        return _Hunt(self, reasons, literal, limit).run()
+        outlook = _Outlook(self, reasons)
+        steps = _STEPS_PER_SEARCH + _STEPS_PER_NODE * len(reasons.ways) * (limit + 1)
+        hunt = _Hunt(self, outlook, literal, limit)
+        ranking = hunt.run(steps // 4)
+        if ranking.ranked:
+            return ranking
+        self._tighten(outlook, self.budget.spent + _STEPS_PER_SEARCH // 8)
+        # Afresh, since the old leads carry the old bounds.
+        again = _Hunt(self, outlook, literal, limit)
+        again.found = hunt.found
+        return again.run(steps - steps // 4)
+
+    def _tighten(self, outlook: "_Outlook", last: int) -> None:
+        """Bound the lowest nodes by their own best proofs (Russian dolls: Verfaillie, 1996)."""
+        floors: dict[int, int] = {}
+        for node in [node for loop in outlook.reasons.loops for node in loop if is_derived(node)]:
+            if self.budget.spent >= last:
+                break
+            ranking = _Hunt(self, outlook, node, 1).run(last - self.budget.spent)
+            if ranking.ranked:
+                floors[node] = ranking.found[0].cost if ranking.found else _IMPOSSIBLE
+        outlook.estimates.tighten(floors)
 
     def rejects(self, cost: int) -> bool:
-        return self._drops_zeros and cost // _UNIT >= -_LOG_OF_ZERO
+        return self._drops_zeros and cost >= _IMPOSSIBLE
 
     def allowed(self, leaf: int) -> frozenset[int]:
         choices, outcome = self.lineage.choices, index_of(leaf)
@@ -143,15 +166,12 @@ class _Partial:
 
 
 @final
-class _Hunt:
-    def __init__(self, search: ProofSearch, reasons: Reasons, root: int, limit: int) -> None:
-        self.search = search
-        self.budget = search.budget
+class _Outlook:
+    """What is known of the nodes before any search."""
+
+    def __init__(self, search: ProofSearch, reasons: Reasons) -> None:
         self.reasons = reasons
-        self.root = root
-        self.limit = limit
-        self.tied = search.belief.tied
-        self.shared = reasons.shared_choices() | self.tied
+        self.shared = reasons.shared_choices() | search.belief.tied
         self.allowed = {leaf: search.allowed(leaf) for leaf in reasons.leaves}
         costs = {
             leaf: search.cost(reasons.choice_of(leaf), outcomes)
@@ -160,14 +180,28 @@ class _Hunt:
         }
         costs = {leaf: cost for leaf, cost in costs.items() if not search.rejects(cost)}
         self.estimates = Estimates(reasons, costs, self.shared)
+
+
+@final
+class _Hunt:
+    def __init__(self, search: ProofSearch, outlook: _Outlook, root: int, limit: int) -> None:
+        self.search = search
+        self.budget = search.budget
+        self.tied = search.belief.tied
+        self.reasons = outlook.reasons
+        self.shared = outlook.shared
+        self.allowed = outlook.allowed
+        self.estimates = outlook.estimates
+        self.root = root
+        self.limit = limit
         self.found: list[Found] = []
         self.leads: list[_Lead] = [(0, 0, 0, None)] if root in self.estimates.guess else []
         # Leads that are beaten for now. They return if a new proof absorbs several old ones.
         self.shelved: list[_Lead] = []
         self.age = 0
 
-    def run(self) -> Ranking:
-        last = self.budget.spent + _STEPS_PER_SEARCH + _STEPS_PER_NODE * len(self.reasons.ways)
+    def run(self, steps: int) -> Ranking:
+        last = self.budget.spent + steps
         while self.leads and self.budget.spent < last:
             lead = heappop(self.leads)
             if self._is_beaten(lead[2]):

@@ -148,7 +148,7 @@ class Reasons:
         return twice
 
     def cheapest(
-        self, leaves: dict[int, int], price: Callable[[list[int], dict[int, int]], int]
+        self, leaves: dict[int, int], price: Callable[[int, list[int], dict[int, int]], int]
     ) -> dict[int, int]:
         """The least price of each node that has a proof, from the price of a way by its parts."""
         costs = leaves.copy()
@@ -164,14 +164,14 @@ class Reasons:
                     for part in members.intersection(parts):
                         readers.setdefault(part, []).append((node, parts))
                     if all(part in costs for part in parts):
-                        heappush(ready, (price(parts, costs), node))
+                        heappush(ready, (price(node, parts, costs), node))
             while ready:
                 cost, node = heappop(ready)
                 if node not in costs:
                     costs[node] = cost
                     for reader, parts in readers.get(node, []):
                         if reader not in costs and all(part in costs for part in parts):
-                            heappush(ready, (price(parts, costs), reader))
+                            heappush(ready, (price(reader, parts, costs), reader))
         return costs
 
 
@@ -182,17 +182,29 @@ class Estimates:
     """
 
     def __init__(self, reasons: Reasons, costs: dict[int, int], shared: set[int]) -> None:
+        self._reasons = reasons
+        self._costs = costs
+        self._floors: dict[int, int] = {}
         own = {leaf: 0 if reasons.choice_of(leaf) in shared else costs[leaf] for leaf in costs}
         self.guess = reasons.cheapest(costs, _total)
         self.private = self.guess if own == costs else reasons.cheapest(own, _total)
         self.least = self.guess if own == costs else reasons.cheapest(costs, self._at_least)
 
-    def _at_least(self, parts: list[int], least: dict[int, int]) -> int:
+    def tighten(self, floors: dict[int, int]) -> None:
+        """Hear the true costs of some nodes."""
+        self._floors = floors
+        self.guess = self._reasons.cheapest(self._costs, self._likely)
+        self.least = self._reasons.cheapest(self._costs, self._at_least)
+
+    def _likely(self, node: int, parts: list[int], guess: dict[int, int]) -> int:
+        return max(_total(node, parts, guess), self._floors.get(node, 0))
+
+    def _at_least(self, node: int, parts: list[int], least: dict[int, int]) -> int:
         dearest = max([least[part] - self.private[part] for part in parts], default=0)
-        return _total(parts, self.private) + dearest
+        return max(_total(node, parts, self.private) + dearest, self._floors.get(node, 0))
 
 
-def _total(parts: list[int], costs: dict[int, int]) -> int:
+def _total(node: int, parts: list[int], costs: dict[int, int]) -> int:
     total = 0
     for part in parts:
         total += costs[part]
