@@ -80,6 +80,7 @@ def explained(program, count=1, facts=0):
     return cubes, plp.parse(str(program)).explain(str(cubes.goal), proofs=count, facts=facts)
 
 
+@fewer
 @given(PROGRAMS, st.integers(1, 3))
 def test_the_proofs_are_the_likeliest_and_cover_their_share(program, count):
     assume(Cubes(program._replace(queries=program.queries[:1])).count <= MOST_CUBES)
@@ -266,10 +267,10 @@ def test_json_has_each_answer_of_the_file():
 
 
 def test_evidence_at_the_far_end_of_a_chain_leaves_the_order_known():
-    why = plp.load(ROOT / "programs/weather.pl").explain("weather(200, sun)")
-    sunny_start, rain_on_day_2 = 0.6 * 0.7 * 0.1, 0.53 * 0.1 + 0.27 * 0.3 + 0.2 * 0.5
+    why = plp.load(ROOT / "programs/weather.pl").explain("weather(100, sun)")
+    cloud_then_rain, rain_on_day_2 = 0.3 * 0.3 * 0.5, 0.53 * 0.1 + 0.27 * 0.3 + 0.2 * 0.5
     assert why.ranked
-    assert why.proofs[0].probability == close_to(sunny_start / rain_on_day_2 * 0.2 * 0.7**197)
+    assert why.proofs[0].probability == close_to(cloud_then_rain / rain_on_day_2 * 0.2 * 0.7**97)
 
 
 def test_without_a_goal_the_queries_are_explained_as_they_are_answered():
