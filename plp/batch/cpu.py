@@ -12,6 +12,7 @@ from plp.limits import Budget
 
 _FEWEST_ROWS_FOR_LANES = 4
 _LARGEST_WIDE_TABLE = 256 << 20
+_MOST_IN_TABLES = 2 << 30
 _WORK_OF_A_RUN = 1 << 19  # Terms times rows: some five times what starting a thread costs.
 _BYTES_OF_A_NUMBER = 16
 
@@ -24,7 +25,8 @@ def evaluate(schedule: Schedule, inputs: Floats, budget: Budget, threads: int = 
     lanes = kernel.WIDE if is_wide and lane_size * kernel.WIDE <= _LARGEST_WIDE_TABLE else 1
     row_work = len(schedule.left) + schedule.first_sum + len(schedule.outputs)
     run = lanes * max(1, _WORK_OF_A_RUN // (lanes * row_work))
-    threads = max(1, min(threads or os.cpu_count() or 1, len(inputs) // run))
+    useful = min(len(inputs) // run, _MOST_IN_TABLES // (lanes * lane_size))
+    threads = max(1, min(threads or os.cpu_count() or 1, useful))
     budget.reserve(threads * lanes * lane_size + 8 * len(inputs) * len(schedule.outputs))
     outputs = np.empty((len(inputs), len(schedule.outputs)))
     pending = iter(range(0, len(inputs), run))

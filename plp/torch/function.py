@@ -23,7 +23,7 @@ from plp.torch import device
 SLACK = 1e-4  # Enough for finite differences at probabilities of 0 and 1.
 # The slope of a logarithm at a tiny probability can be too large for a float, and a softmax would
 # turn an infinite one into NaN. This leaves room for it to add many of them up.
-_HEADROOM = 2.0**-16
+_LARGEST = {each: torch.finfo(each).max / 2**16 for each in (torch.float32, torch.float64)}
 
 Shape = Sequence[int]
 
@@ -114,7 +114,7 @@ class TapeFunction:
                 example, column = torch.as_tensor(~(excess <= SLACK)).nonzero()[0].tolist()
                 _, message, hint, error = self._guards[column]
                 raise error(f"in example {example}, {message}", hint=hint)
-        largest = torch.finfo(dtype).max * _HEADROOM
+        largest = _LARGEST[dtype]
         limits = (-largest, largest) if self._most is None else (None, self._most)
         runs = zip(pairwise(self._bounds), shapes, strict=True)
         return [outputs[:, start:end].reshape(shape).clip(*limits) for (start, end), shape in runs]

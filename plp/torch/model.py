@@ -17,7 +17,7 @@ from plp.model import Model
 from plp.options import Options, budget_of, engine_of
 from plp.results.keys import TermMap, term_map
 from plp.terms import Term, Value
-from plp.torch.networks import Network, neural
+from plp.torch.networks import Network, neural, refuse_unused
 from plp.torch.query import Learner, Query, first_of
 from plp.torch.semantic import Reduction, reduced
 
@@ -39,6 +39,7 @@ class NeuralModel(nn.Module):
             raise PlpError(f"{model!r:.40} is not a model", hint="make one with plp.load")
         if not isinstance(networks, Mapping) or not all(map(callable, networks.values())):
             raise PlpError("the networks map each name to a module or a function")
+        refuse_unused(networks, model.program)
         self.model = model
         self.learner = Learner(model.program, networks, bool(logits))
         self._kept: dict[Goal, Query] = {}

@@ -1,7 +1,7 @@
 """From the `nn` labels of a lineage to calls of networks, on batches of the caller's tensors."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -11,9 +11,10 @@ from torch import Tensor
 
 from plp.errors import PlpError, ProgramError
 from plp.grounding.clauses.shapes import as_goal, shaped
+from plp.grounding.program import Program
 from plp.grounding.storage.faults import shown
 from plp.lineage.graph import Lineage
-from plp.terms import Term, Value
+from plp.terms import Term, Value, is_ground
 from plp.torch.predictions import certain
 
 Network: TypeAlias = Callable[..., Tensor]
@@ -24,6 +25,16 @@ _NUMBER = ""
 
 def neural(label: Value) -> Term | None:
     return shaped(label, "nn", 2) or shaped(label, "nn", 3)
+
+
+def refuse_unused(names: Iterable[str], program: Program) -> None:
+    """A misspelt name would otherwise leave its network out, and its inputs as the predictions."""
+    chances = [rule.chance for each in program.database.predicates() for rule in each.rules]
+    labels = filter(None, [neural(chance.labels[0]) for chance in chances if chance])
+    used = [label.args[0] for label in labels]
+    for name in sorted(set(names) - set(map(str, used))) if is_ground(used) else []:
+        hint = f"its networks are {', '.join(sorted(set(map(str, used))))}" if used else ""
+        raise PlpError(f"no nn label of the program names the network {name}", hint=hint)
 
 
 @dataclass
@@ -115,7 +126,7 @@ def calls_in(lineage: Lineage) -> list[Call]:
         label = neural(labels[0]) if labels else None
         if label is None:
             continue
-        network, inputs = shown(label.args[0]), label.args[1]
+        network, inputs = str(label.args[0]), label.args[1]
         try:
             if not isinstance(inputs, list) or not inputs:
                 raise ProgramError(f"the network {network} needs a list of inputs")

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plp.batch.tape import Slots, Tape
+from plp.batch.tape import MINUS_ONE, Slots, Tape
 from plp.circuit.circuit import ONE
 from plp.errors import PlpError
 from plp.torch.function import SLACK, Guard
@@ -27,7 +27,8 @@ def weights_on(
         given = np.hstack([given, np.full_like(given, ONE)]) if width == 1 else given
         return tape.quotients(given, tape.sums(given)), []
     hint = "if they are logits, pass logits=True"
-    outside = tape.products(given, tape.differences(given, ONE))
+    outside = tape.products(given, given)
+    tape.add(outside, given, MINUS_ONE)
     guards = [Guard(outside, f"the probabilities of {source} are not all from 0 to 1", hint)]
     if width == 1:
         return np.hstack([given, tape.differences(ONE, given)]), guards

@@ -227,6 +227,7 @@ def test_wrong_tensors_are_refused(tensors, message):
         (lambda: neural(DIGITS)(["digit(a, 1)"], a=THIRDS), "one for each of the 2 examples"),
         (lambda: neural(DIGITS, {"net": len})("digit(a, 1)", a=THIRDS), "not a tensor"),
         (lambda: neural(DIGITS, {"net": torch.t})("digit(a, 1)", a=THIRDS), r"net gave .*\(3, 2\)"),
+        (lambda: neural(DIGITS, {"nett": nn.Identity()}), "network nett .*its networks are net"),
         (lambda: neural(DIGITS, [nn.Identity()]), "map each name"),
         (lambda: neural(DIGITS).query("digit(a, 1)", given="digit(a, 7)"), "holds in no world"),
         (
