@@ -1,6 +1,7 @@
 """Proves that no two inputs of an *or* gate hold together, in decomposable gates from outside.
 
-The compilers' gates decide a variable, which the literals that each input implies show at once.
+Most compilers' gates decide a variable, which the literals that each input implies show at once.
+Gates that split their variables alike, as an SDD's and elimination's do, are compared pair by pair.
 For any others the question is as hard as satisfiability, and goes to our own compiler.
 """
 
@@ -17,11 +18,18 @@ from plp.formats.booleans import Gate
 from plp.inference.boolean import BooleanLineage
 from plp.limits import Budget
 
+Pair = tuple[int, int]
+
 _EVERY_LITERAL = -1  # What a gate that never holds implies.
 
 
 def prove_deterministic(gates: list[Gate], variable_count: int, budget: Budget) -> None:
-    doubts = _doubts(gates, budget)
+    shapes = _Shapes(gates, budget)
+    doubts: dict[int, list[Pair]] = {}
+    for gate, (kind, inputs) in enumerate(gates):
+        for pair in combinations(sorted(inputs), 2) if kind == OR else ():
+            if not shapes.are_apart(pair):
+                doubts.setdefault(gate, []).append(pair)
     if not doubts:
         return
     lineage = BooleanLineage([2] * variable_count, budget)
@@ -42,22 +50,66 @@ def prove_deterministic(gates: list[Gate], variable_count: int, budget: Budget) 
             raise GateError(message, gate)
 
 
-def _doubts(gates: list[Gate], budget: Budget) -> dict[int, list[tuple[int, int]]]:
-    """For each *or* that has some, the pairs of inputs whose implied literals do not clash."""
-    true: list[int] = []  # The variables that a gate makes true, as bits.
-    false: list[int] = []
-    doubts: dict[int, list[tuple[int, int]]] = {}
-    for gate, (kind, inputs) in enumerate(gates):
-        budget.spend(32 * (1 + len(inputs)))
-        if kind == LEAF:
-            true.append((inputs[0] > 0) << abs(inputs[0]))
-            false.append((inputs[0] < 0) << abs(inputs[0]))
-            continue
-        join, start = (or_, 0) if kind == AND else (and_, _EVERY_LITERAL)
-        for implied in true, false:
-            implied.append(reduce(join, (implied[each] for each in inputs), start))
-        for one, other in combinations(inputs, 2) if kind == OR else ():
-            budget.spend(8)
-            if not (true[one] | true[other]) & (false[one] | false[other]):
-                doubts.setdefault(gate, []).append((one, other))
-    return doubts
+class _Shapes:
+    """Proofs from the gates' structure that two of them exclude each other: sound, not complete."""
+
+    def __init__(self, gates: list[Gate], budget: Budget) -> None:
+        self._gates = gates
+        self._budget = budget
+        self._known: dict[Pair, bool] = {}
+        # As bits: the variables below each gate, those that it makes true, and false.
+        self._scope: list[int] = []
+        self._true: list[int] = []
+        self._false: list[int] = []
+        for kind, inputs in gates:
+            budget.spend(32 * (1 + len(inputs)))
+            if kind == LEAF:
+                self._scope.append(1 << abs(inputs[0]))
+                self._true.append((inputs[0] > 0) << abs(inputs[0]))
+                self._false.append((inputs[0] < 0) << abs(inputs[0]))
+                continue
+            self._scope.append(reduce(or_, (self._scope[each] for each in inputs), 0))
+            join, start = (or_, 0) if kind == AND else (and_, _EVERY_LITERAL)
+            for implied in self._true, self._false:
+                implied.append(reduce(join, (implied[each] for each in inputs), start))
+
+    def are_apart(self, pair: Pair) -> bool:
+        """Depth first, on a stack of the pairs in hand and of what each still has to try."""
+        stack: list[tuple[Pair, bool, list[Pair]]] = []
+        while True:
+            self._budget.spend(32)
+            verdict = self._clash(*pair) or self._known.get(pair)
+            if verdict is None:
+                needs_all, parts = self._parts(*pair)
+                stack.append((pair, needs_all, parts))
+                verdict = needs_all
+            while stack and (verdict != stack[-1][1] or not stack[-1][2]):
+                self._known[stack.pop()[0]] = verdict
+            if not stack:
+                return verdict
+            pair = stack[-1][2].pop()
+
+    def _clash(self, one: int, other: int) -> bool:
+        return (self._true[one] | self._true[other]) & (self._false[one] | self._false[other]) != 0
+
+    def _parts(self, one: int, other: int) -> tuple[bool, list[Pair]]:
+        """Smaller pairs, and whether all of them must be apart or any. Steps that lose nothing
+        come first: to the only input of an *and* that matters, and to the inputs of an *or*.
+        """
+        sides, factors = [(one, other), (other, one)], []
+        for gate, rival in sides:
+            kind, inputs = self._gates[gate]
+            if kind == AND:
+                meeting = [each for each in inputs if self._scope[each] & self._scope[rival]]
+                factors += [_pair(each, rival) for each in meeting]
+                if len(meeting) < 2:
+                    return False, [_pair(each, rival) for each in meeting]
+        for gate, rival in sorted(sides, key=lambda side: -self._scope[side[0]].bit_count()):
+            kind, inputs = self._gates[gate]
+            if kind == OR:
+                return True, [_pair(each, rival) for each in inputs]
+        return False, factors
+
+
+def _pair(one: int, other: int) -> Pair:
+    return min(one, other), max(one, other)

@@ -14,10 +14,9 @@ from plp.compiler.search.residue import Draft, Tangle
 from plp.limits import Budget
 from plp.lineage.literals import index_of, negate, outcome_literal
 
-# Fitted to the counting benchmark: a nogood's pressure times the square of its open literals, and
-# what pressure on one outcome of two is worth without any on the other.
-_NEAR: Final = 1024
-_LOPSIDED: Final = 128.0
+# What pressure on one outcome of two is worth without any on the other. More than this, and the
+# pigeons of the counting benchmark are placed out of order, which defeats the cache.
+_LOPSIDED: Final = 0.002
 _HIDDEN: Final = 1e12  # A projection decides the choices that it shows before the others.
 
 
@@ -36,7 +35,8 @@ class Untangler:
         for choice in range(is_hidden.size):
             self._handicap[choice] += _HIDDEN * float(is_hidden[choice])
         self._member: Final = Ints(self._formula.choice_of.size)  # By outcome.
-        self._pressure: Final = Ints(assignment.truth.size)  # How near a literal is to nogoods.
+        # By literal: how near it comes to breaking nogoods.
+        self._pressure = vec[float]([0.0] * assignment.truth.size)
         self._live: Final = Ints()  # Triples: a nogood, one of its members, its open literals.
 
     def whole(self) -> Tangle:
@@ -54,14 +54,14 @@ class Untangler:
             choice = tangle.choice(position)
             for outcome in range(formula.first_outcome(choice), formula.end_outcome(choice)):
                 self._member[outcome] = first_member + position
-                self._pressure[outcome_literal(outcome)] = 0
-                self._pressure[negate(outcome_literal(outcome))] = 0
+                self._pressure[outcome_literal(outcome)] = 0.0
+                self._pressure[negate(outcome_literal(outcome))] = 0.0
         live.clear()
         for position in range(tangle.nogood_count()):
             nogood = tangle.nogood(position)
             open_count = self._open_count(nogood)
             if open_count:
-                pressure = 1 + _NEAR // (open_count * open_count)
+                pressure = 1.0 / float(open_count * open_count)
                 leader: i64 = -1
                 for index in range(bodies.start(nogood), bodies.end(nogood)):
                     literal = bodies.literals[index]
@@ -82,7 +82,7 @@ class Untangler:
             return self._assignment.ruled_out[choice] + 1 < end - start
         for outcome in range(start, end):
             literal = outcome_literal(outcome)
-            if self._pressure[literal] or self._pressure[negate(literal)]:
+            if self._pressure[literal] + self._pressure[negate(literal)] > 0.0:
                 return True
         return False
 
@@ -92,19 +92,17 @@ class Untangler:
         pressure = self._pressure
         if end - start == 2:
             first, second = outcome_literal(start), outcome_literal(start + 1)
-            one = float(pressure[first] + pressure[negate(second)])
-            other = float(pressure[second] + pressure[negate(first)])
+            one = pressure[first] + pressure[negate(second)]
+            other = pressure[second] + pressure[negate(first)]
             score = one * other + _LOPSIDED * (one + other)
             draft.note(start)
         else:
             left = float(end - start - self._assignment.ruled_out[choice])
-            total = 1.0
+            total = _LOPSIDED
             for outcome in range(start, end):
                 if self._assignment.is_open(outcome):
                     literal = outcome_literal(outcome)
-                    total += float(pressure[literal]) + (left - 1.0) * float(
-                        pressure[negate(literal)]
-                    )
+                    total += pressure[literal] + (left - 1.0) * pressure[negate(literal)]
                     draft.note(outcome)
             score = total * total / (left * left * (left - 1.0))
         draft.add_choice(choice, math.log(score) - self._handicap[choice])
