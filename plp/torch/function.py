@@ -59,9 +59,8 @@ class TapeFunction:
         self._guards = [guard for guard in guards for _ in range(guard.slots.size)]
         self._bounds = [0, *accumulate(map(len, outputs))]
         slots = np.concatenate([*outputs, *(guard.slots.ravel() for guard in guards)])
-        self.schedule = scheduled(
-            tape, slots, log & (np.arange(len(slots)) < self._bounds[-1]), budget
-        )
+        is_log = log & (np.arange(len(slots)) < self._bounds[-1])
+        self.schedule = scheduled(tape, slots, is_log, budget)
         self._pullbacks: dict[tuple[bool, ...], TapeFunction] = {}
 
     def __call__(self, rows: int, shapes: Sequence[Shape], *inputs: Tensor) -> Sequence[Tensor]:
@@ -72,10 +71,8 @@ class TapeFunction:
 
     def values(self, rows: int, shapes: Sequence[Shape], inputs: Sequence[Tensor]) -> list[Tensor]:
         is_double = any(each.dtype == torch.float64 for each in inputs)
-        dtype, runs = (
-            torch.float64 if is_double else torch.float32,
-            zip(inputs, self._widths, strict=True),
-        )
+        dtype = torch.float64 if is_double else torch.float32
+        runs = zip(inputs, self._widths, strict=True)
         if not inputs[0].is_cpu:
             parts = [each.reshape(rows, width) for each, width in runs]
             matrix = (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).to(dtype)
@@ -84,10 +81,8 @@ class TapeFunction:
         joined = np.concatenate(arrays, axis=1, dtype=np.float64)
         outputs = cpu.evaluate(self.schedule, joined, Budget(), torch.get_num_threads())
         kind = np.float64 if is_double else np.float32
-        return [
-            torch.from_numpy(np.asarray(each, kind))
-            for each in self._finished(outputs, shapes, dtype)
-        ]
+        parts = self._finished(outputs, shapes, dtype)
+        return [torch.from_numpy(np.asarray(each, kind)) for each in parts]
 
     def pullback(self, wanted: tuple[bool, ...]) -> "TapeFunction":
         """From the inputs and the outputs' gradients, to the gradients of the wanted inputs.

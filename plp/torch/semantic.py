@@ -37,9 +37,9 @@ def semantic_loss(
     if not isinstance(predictions, Tensor) or not predictions.dim():
         raise PlpError("the predictions are a tensor, with a column for each variable")
     *shape, width = predictions.shape
-    function = _compiled(formula, None if over is None else tuple(over), width, bool(logits))
     if not predictions.is_floating_point():
-        predictions = certain(predictions, 1, logits, "the tensor")
+        predictions, logits = certain(predictions, 1, False, "the tensor"), False
+    function = _compiled(formula, None if over is None else tuple(over), width, bool(logits))
     return reduced(-function(math.prod(shape), [shape], predictions)[0], reduction)
 
 

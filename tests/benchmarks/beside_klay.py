@@ -12,7 +12,7 @@ from plp.circuit.nnf import AND, LEAF, Gates
 
 
 def best_of_klay(circuit, root, inputs, lay_out, logs, slopes, compiled):
-    """The time and the name of KLay's fastest way to these log-values and their gradients.
+    """KLay's best time for these log-values and their gradients, and a note of each way's time.
 
     `lay_out` turns the inputs into weights, with a column for each `leaf_outcome`. A way that
     underflows takes no part.
@@ -29,10 +29,10 @@ def best_of_klay(circuit, root, inputs, lay_out, logs, slopes, compiled):
             return values, *torch.autograd.grad(values.sum(), inputs)
 
         if all(map(_agree, run(), [logs, *slopes])):
-            times.append((seconds(run, unused.device), semiring + ", compiled" * compiling))
+            times.append((seconds(run, unused.device), "compiled " * compiling + semiring))
         else:
             assert semiring == "real" and logs.min() < math.log(1e-30), "KLay disagrees"
-    return min(times)
+    return min(times)[0], ", ".join(f"{way} {took * 1e3:.3f}" for took, way in sorted(times))
 
 
 def _agree(theirs, ours):

@@ -7,6 +7,7 @@ It needs torch and klaycircuits. PYTHON is that of another environment, with `de
 """
 
 import argparse
+import itertools
 import subprocess
 import tempfile
 from pathlib import Path
@@ -94,11 +95,11 @@ def main():
     parser.add_argument("--deepproblog", metavar="PYTHON")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--compiled", action="store_true")
-    parser.add_argument("--rows", type=int, default=BATCH)
+    parser.add_argument("--rows", type=int, action="append")
     options = parser.parse_args()
     torch.manual_seed(1)
-    for places in (2, 15):
-        circuit_beside_klay(places, options.rows, options.device, options.compiled)
+    for places, rows in itertools.product((2, 15), options.rows or (BATCH, 128, 4096)):
+        circuit_beside_klay(places, rows, options.device, options.compiled)
     if options.deepproblog:
         step_beside_deepproblog(options.deepproblog)
 
