@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -16,6 +16,7 @@ from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.inference.marginals import compile_queries
 from plp.limits import Budget
+from plp.lineage.formula import requiring
 from plp.lineage.graph import Lineage
 from plp.options import Options, budget_of, engine_of
 from plp.results.evaluation import Evaluation
@@ -26,6 +27,11 @@ from plp.semirings.base import Measure, Semiring
 from plp.semirings.labels import Choice
 from plp.terms import Value, is_ground
 
+# From a semiring to the value of the evidence, and then of each answer together with it.
+_Pass = Callable[[Semiring[Any]], list[Any]]
+
+# Fewer are compiled apart, which is never wider and gives shorter formulas.
+MANY_ANSWERS = 10
 _STEPS_A_CHOICE = 500
 
 
@@ -41,7 +47,7 @@ def evaluate(
     weigher = partial(_stand_ins, normalize=program.database.settings.normalize)
     grounding = grounded(program, goals, given, merge, budget, weigher)
     weights = _weights(program, grounding.lineage, ring, budget)
-    route = _together if isinstance(ring, Measure) else _one_by_one
+    route = _together if isinstance(ring, Measure) else _over_own_choices
     values = route(grounding, ring, weights, budget, engine)
     return Evaluation(grounding.answer_value, values, ring, program.operators)
 
@@ -96,19 +102,46 @@ def _together(
     ]
 
 
-def _one_by_one(
+def _over_own_choices(
     grounding: Grounding, ring: Semiring[Any], weights: list[Any], budget: Budget, engine: str
 ) -> list[Any]:
     """Each answer over the choices that it and the evidence depend on, and no others."""
-    compiler = Compiler(grounding.lineage, budget, engine, smooth=True)
-    observed = grounding.evidence.to_list()
-    wanted = [observed, *([*observed, answer] for answer in grounding.answers.to_list())]
-    roots = ints_of([compiler.conjunction(ints_of(literals)) for literals in wanted])
-    circuit = compiler.finish()
+    answers, observed = grounding.answers.to_list(), grounding.evidence.to_list()
+    compiler = Compiler(grounding.lineage, budget, engine, smooth=True, query_count=len(answers))
+    sizes = {len(compiler.relevant_choices(ints_of(observed + more))) for more in ([], answers)}
+    route = _watching if len(answers) >= MANY_ANSWERS and len(sizes) == 1 else _one_by_one
+    values_in = route(compiler, observed, answers, weights, budget)
     finer: Semiring[Any] | None = ring
     while finer is not None:
-        evidence, *values = values_of(circuit, finer, weights, roots, budget)
+        evidence, *values = values_in(finer)
         finer = finer.refined(values)
     if ring.is_zero(evidence):
         raise impossible_evidence()
     return [ring.divide(value, evidence) for value in values] if ring.divides else values
+
+
+def _one_by_one(
+    compiler: Compiler, observed: list[int], answers: list[int], weights: list[Any], budget: Budget
+) -> _Pass:
+    wanted = [observed, *([*observed, answer] for answer in answers)]
+    roots = ints_of([compiler.conjunction(ints_of(literals)) for literals in wanted])
+    circuit = compiler.finish()
+    return lambda ring: values_of(circuit, ring, weights, roots, budget)
+
+
+def _watching(
+    compiler: Compiler, observed: list[int], answers: list[int], weights: list[Any], budget: Budget
+) -> _Pass:
+    """Where the evidence depends on all the choices, the answers are derivatives of one circuit."""
+    demands = requiring(ints_of(observed))
+    for tag, answer in enumerate(answers):
+        demands.add(answer, tag)
+    root = compiler.meeting(demands)
+    indicators = [compiler.builder.verdict(tag, True) for tag in range(len(answers))]
+    circuit = compiler.finish()
+
+    def values_in(ring: Semiring[Any]) -> list[Any]:
+        values = values_and_derivatives(circuit, ring, weights, ints_of([root]), budget)
+        return [values[root], *(values[circuit.node_count() + each] for each in indicators)]
+
+    return values_in

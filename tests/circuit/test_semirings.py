@@ -70,6 +70,19 @@ def test_semirings_of_probabilities(engine):
             assert [circuit.evaluate(name) for name in names] == expected
 
 
+def test_many_answers_under_evidence_on_all_their_choices(monkeypatch):
+    """One backward pass gives what compiling each answer gives."""
+    for seed in SEEDS:
+        program = random_program(seed)
+        model = plp.parse(str(program), "seen :- a ; b ; c ; d ; \\+a. evidence(seen).")
+        for name in ("counting", "max-product", "cost", "top-50") * bool(total(worlds_of(program))):
+            monkeypatch.setattr("plp.tasks.evaluate.MANY_ANSWERS", 100)
+            apart = model.evaluate(name)
+            monkeypatch.setattr("plp.tasks.evaluate.MANY_ANSWERS", 1)
+            for atom, value in model.evaluate(name).items():
+                assert value == (apart[atom] if name == "top-50" else close(apart[atom]))
+
+
 def test_a_circuit_takes_observations_in_any_semiring():
     for seed in SEEDS:
         atom, program, worlds = questions(seed)[0]
