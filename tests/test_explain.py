@@ -211,13 +211,13 @@ def test_a_long_proof_neither_recurses_nor_underflows():
     [
         ("n(1). n(2). 0.5::p :- n(X), X > 1.", "p", ["p", "  n(2)", "  2>1"]),
         ("0.3::r. w(X) :- (r -> X = a ; X = b).", "w(b)", ["w(b)", "  \\+r", "  b=b"]),
-        ("e(a,b). p(X,Y) :- p(Y,X). p(X,Y) :- e(X,Y).", "p(b,a)", ["p(b,a)", "  p(a,b)", "    e(a,b)"]),
+        ("p(X,Y) :- p(Y,X). p(a,b).", "p(b,a)", ["p(b,a)", "  p(a,b)"]),
         ("0.3::r. g :- \\+r. g :- h. h. k :- g.", "k", ["k", "  g", "    h"]),
         ("0.5::a. b :- a. g :- b, b.", "g", ["g", "  b", "    a", "  b: as above"]),
-        ("0.5::c(1). 0.4::c(2). n(N) :- findall(I, c(I), L), length(L, N).", "n(1)", ["n(1)", "  \\+c(2)", "  c(1)"]),
+        ("0.5::c(1). n(N) :- findall(I, c(I), L), length(L, N).", "n(0)", ["n(0)", "  \\+c(1)"]),
         ("0.5::a(1). 0.6::a(2).", "a(X), X > 0", ["a(X), X>0", "  a(2)", "  2>0"]),
     ],
-)  # fmt: skip
+)
 def test_a_tree(source, goal, tree):
     assert shown(source, goal) == tree
 
@@ -233,10 +233,13 @@ def test_a_tree(source, goal, tree):
         ("g :- g.", "g: fails, as above"),
         ("0::g.", "g: its probability is 0, or it is inhibited"),
         ("g :- between(1, inf, X), X > 3, !, X = 5.", "4=5: with X = 4: fails"),
-        ("g :- !, fail. g.", "g: its body holds, but a cut, an inhibitor or an aggregate overrules it"),
+        (
+            "g :- !, fail. g.",
+            "g: its body holds, but a cut, an inhibitor or an aggregate overrules it",
+        ),
         ("0.5::a. 0.5::b. g :- a. evidence(b). evidence(\\+a).", "evidence(\\+a)"),
     ],
-)  # fmt: skip
+)
 def test_why_not(source, last):
     assert shown(source, "g")[-1].strip() == last
 

@@ -80,14 +80,12 @@ class ProofSearch:
         outlook = _Outlook(self, reasons)
         steps = _STEPS_PER_SEARCH + _STEPS_PER_NODE * len(reasons.ways) * (limit + 1)
         hunt = _Hunt(self, outlook, literal, limit)
-        ranking = hunt.run(steps // 4)
-        if ranking.ranked:
-            return ranking
-        self._tighten(outlook, self.budget.spent + _STEPS_PER_SEARCH // 8)
-        # Afresh, since the old leads carry the old bounds.
-        again = _Hunt(self, outlook, literal, limit)
-        again.found = hunt.found
-        return again.run(steps - steps // 4)
+        if not hunt.run(steps // 4).ranked:
+            self._tighten(outlook, self.budget.spent + _STEPS_PER_SEARCH // 8)
+            # Afresh, since the old leads carry the old bounds.
+            found, hunt = hunt.found, _Hunt(self, outlook, literal, limit)
+            hunt.found = found
+        return hunt.run(steps - steps // 4)
 
     def _tighten(self, outlook: "_Outlook", last: int) -> None:
         """Bound the lowest nodes by their own best proofs (Russian dolls: Verfaillie, 1996)."""
