@@ -144,6 +144,7 @@ def test_learning_gives_the_same_weights_to_the_last_bit(population, monkeypatch
     monkeypatch.setattr(circuits, "_STEPS_OF_A_BLOCK", 1)
     monkeypatch.setattr(circuits, "_NUMBERS_OF_A_BATCH", 1)
     monkeypatch.setattr(likelihood.Batch, "is_worth_sending", lambda batch: True)
+    monkeypatch.setattr(likelihood, "_PRODUCTS_WORTH_A_THREAD", 0)
     model, executor = plp.parse(population.unweighted()), Abroad()
     examples = population.examples(400, 0.8)
     alone, shared = (model.fit(examples, cluster=each) for each in (None, executor))

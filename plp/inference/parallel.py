@@ -20,7 +20,7 @@ from plp.lineage.graph import Lineage
 from plp.workers import Cluster, Workers
 
 # A question that takes no more than this is answered sooner than workers could start on it.
-_QUICK_STEPS = 1 << 21
+_QUICK_STEPS = 1 << 19
 _QUICK_STEPS_A_LITERAL = 16
 
 _Number = tuple[float, float]  # The two parts of a `Scaled`.
@@ -51,7 +51,7 @@ def shared_marginals(
 ) -> Marginals:
     with Workers(budget, jobs, cluster) as workers:
         size = lineage.rules.count() + lineage.rules.literals.size + queries.size
-        steps = _QUICK_STEPS + _QUICK_STEPS_A_LITERAL * size
+        steps = _QUICK_STEPS + _QUICK_STEPS_A_LITERAL * int(size)
         found = within(
             steps, budget, lambda few: marginals(lineage, queries, evidence, few, engine, memo)
         )

@@ -1,6 +1,8 @@
 """The probability of each example, and how often each parameter is expected to have been used."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +17,8 @@ from plp.workers import Workers
 # Below either, sending a batch to a worker takes longer than running it.
 _ROWS_WORTH_SENDING = 128
 _PRODUCTS_WORTH_SENDING = 1 << 24
+_PRODUCTS_WORTH_A_THREAD = 1 << 17
+_A_THREAD_A_CORE = 0
 
 
 class Batch(NamedTuple):
@@ -30,19 +34,30 @@ class Batch(NamedTuple):
         products = len(self.rows) * len(self.schedule.left)
         return len(self.rows) >= _ROWS_WORTH_SENDING and products >= _PRODUCTS_WORTH_SENDING
 
+    def is_worth_a_thread(self) -> bool:
+        """Many rows are shared among threads anyway."""
+        return len(self.rows) == 1 and len(self.schedule.left) >= _PRODUCTS_WORTH_A_THREAD
+
 
 class Likelihood:
     def __init__(self, batches: Sequence[Batch], workers: Workers, budget: Budget) -> None:
         self._batches = batches
+        self._workers = workers
         self._budget = budget
-        sends = workers.is_parallel and len(batches) > 1 and batches[0].is_worth_sending()
-        self._workers = workers if sends else Workers(budget)
 
     def expect(self, weights: Floats) -> tuple[Floats, Floats]:
         """The log-probability of each distinct example, and the counts of the possible ones."""
-        shared = weights, 1 if self._workers.is_parallel else 0  # Threads: 0 is one a core.
-        logs, counts = zip(*self._workers.map(_run, shared, self._batches), strict=True)
+        logs, counts = zip(*self._results(weights), strict=True)
         return np.concatenate(logs), np.sum(counts, axis=0)
+
+    def _results(self, weights: Floats) -> list[tuple[Floats, Floats]]:
+        batches, budget = self._batches, self._budget
+        if len(batches) > 1 and self._workers.is_parallel and batches[0].is_worth_sending():
+            return list(self._workers.map(_run, (weights, 1), batches))
+        if len(batches) > 1 and batches[0].is_worth_a_thread():
+            with ThreadPoolExecutor(os.cpu_count()) as pool, Workers(budget, 1, pool) as threads:
+                return list(threads.map(_run, (weights, 1), batches))
+        return [_run((weights, _A_THREAD_A_CORE), batch, budget) for batch in batches]
 
 
 def _run(shared: tuple[Floats, int], batch: Batch, budget: Budget) -> tuple[Floats, Floats]:

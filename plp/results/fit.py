@@ -35,6 +35,12 @@ class Fit(Generic[Learned]):
     def iterations(self) -> int:
         return len(self.history) - 1
 
+    def _repr_html_(self) -> str:
+        return self.weights.to_html(self._summary())
+
     def __repr__(self) -> str:
+        return f"<{self._summary()}: {self.weights!r}>"
+
+    def _summary(self) -> str:
         without = f", without {len(self.impossible)} impossible" if self.impossible else ""
-        return f"<Fit of log-likelihood {self.log_likelihood:.8g}{without}: {self.weights!r}>"
+        return f"Fit of log-likelihood {self.log_likelihood:.8g}{without}"

@@ -1,6 +1,8 @@
 """Time work that splits, as whole processes, with one job and with several.
 
 python -m tests.benchmarks.parallel [--jobs N]
+
+Cases can cost less together than the whole, so that row does not measure the cores alone.
 """
 
 import argparse
@@ -16,7 +18,7 @@ from tests.benchmarks.programs import program
 from tests.learning.populations import evidence_file, network
 
 
-def components(count=16, size=8):
+def components(count=48, size=8):
     """Grids that have nothing to do with each other."""
     grids = [program("grid", size, seed)[0] for seed in range(count)]
     return "".join(re.sub(r"(edge|link|path)\(", rf"\g<1>{n}(", g) for n, g in enumerate(grids))
@@ -37,7 +39,7 @@ def groups(count=32, size=8):
     return "\n".join(lines) + "\n" + rules
 
 
-def cases(size=56, seed=1):
+def cases(size=52, seed=1):
     """That a random formula of three literals a clause holds: one hard lineage."""
     rng = Random(seed)
     lines = [f"{rng.uniform(0.3, 0.7):.2f}::x({at})." for at in range(size)]
@@ -55,17 +57,17 @@ def workloads(folder):
         return str(folder / name)
 
     wide = network(200, reach=200)
-    examples = saved("wide.ev", evidence_file(wide.examples(1500, 0.97)))
+    examples = saved("wide.ev", evidence_file(wide.examples(5000, 0.99)))
     return {
         "components": ["query", saved("components.pl", components())],
         "groups": ["query", saved("groups.pl", groups())],
         "cases": ["query", saved("cases.pl", cases())],
         "samples": [
             "sample",
-            saved("smokers.pl", program("clique", 30)[0]),
+            saved("rumour.pl", program("clique", 30)[0]),
             "--estimate",
             "-N",
-            "100000",
+            "1500000",
             "-s",
             "1",
         ],

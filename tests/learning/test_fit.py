@@ -11,6 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import plp
+from plp.options import ENGINES
 from tests.learning.populations import evidence_file, network, patients, smokers
 from tests.oracle import Literal, Oracle
 from tests.processes import output, run
@@ -51,8 +52,8 @@ def total_log(probabilities):
 
 
 @settings(max_examples=settings().max_examples // 3)
-@given(PROGRAMS, st.data())
-def test_likelihoods_and_the_optimum_agree_with_brute_force(program, data):
+@given(PROGRAMS, st.sampled_from(ENGINES), st.data())
+def test_likelihoods_and_the_optimum_agree_with_brute_force(program, engine, data):
     oracle = Oracle(program)
     assume(oracle.world_count() <= 200 and not oracle.has_undecided_atom())
     assume(oracle.weight_of(program.evidence))
@@ -64,7 +65,7 @@ def test_likelihoods_and_the_optimum_agree_with_brute_force(program, data):
     )
     source = str(with_weights(program, [f"t({weight})" for weight in starts]))
     listed = [[(str(atom), holds) for atom, holds in example] for example in examples]
-    found = fit(source, listed, normalize=False, max_iterations=300)
+    found = fit(source, listed, normalize=False, max_iterations=300, engine=engine)
 
     at_first = by_brute_force(program, examples)
     assert found.impossible == [at for at, probability in enumerate(at_first) if not probability]
@@ -182,6 +183,7 @@ def test_a_fit_pickles_and_its_model_answers():
         found = pickle.loads(pickle.dumps(fit("t(_)::a. b :- \\+a.", seen(a=3, b=1))))
     assert found.model.probability("b") == 0.25
     assert repr(found) == "<Fit of log-likelihood -2.2493406: {'a': 0.75}>"
+    assert "log-likelihood -2.2493406" in found._repr_html_()
 
 
 @pytest.mark.parametrize(
