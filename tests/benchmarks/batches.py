@@ -8,57 +8,55 @@ in double precision.
 """
 
 import argparse
-from functools import partial
 
 import numpy as np
 import torch
 
 import plp
-from plp.arrays import Ints, ints_of
-from plp.batch.smooth import Batch
 from plp.batch.tape import Tape, slots_of
-from plp.goals import grounded
-from plp.inference.smooth import compile_smooth
 from plp.limits import Budget
 from plp.torch.function import TapeFunction
+from plp.torch.predictions import weights_on
 from tests.benchmarks.beside_klay import best_of_klay, seconds
 from tests.benchmarks.programs import program
 
-CIRCUITS = ["counting:20", "hmm:10", "smokers:6", "grid:4", "lattice:6"]
+CIRCUITS = ["counting:30", "clique:5", "grid:4", "lattice:6"]
 
 
 def compiled_family(name):
-    """The circuit of the evidence and the last query."""
+    """The circuit of the middle query of a family that has only facts, and no evidence."""
     family, size = name.split(":")
-    grounding = grounded(
-        plp.parse(program(family, int(size))[0]).program, [], None, False, Budget()
-    )
-    required = ints_of([*grounding.evidence.to_list(), grounding.answers.last()])
-    return compile_smooth(grounding.lineage, required, Ints(), Budget()).smooth
+    model = plp.parse(program(family, int(size))[0])
+    goals = list(model.query())
+    return model.compile(goals[len(goals) // 2])
 
 
-def random_weights(smooth, rows, device):
-    weights = np.random.default_rng(1).uniform(0.1, 1, (rows, smooth.input_count()))
-    bounds = slots_of(smooth.bounds)
-    weights /= np.repeat(np.add.reduceat(weights, bounds[:-1], axis=1), np.diff(bounds), axis=1)
-    return torch.tensor(weights, dtype=torch.float32, device=device)
+def with_remainders(facts):
+    return torch.stack([facts, 1 - facts], dim=2).flatten(1)
 
 
-def our_pass(smooth, weights):
-    if weights.is_cpu:
-        return partial(Batch(smooth).gradients, weights.double().numpy(), Budget(), log=True)
-    tape, given = Tape(), weights.clone().requires_grad_()
-    leaves = tape.inputs(smooth.input_count())[slots_of(smooth.circuit.leaf_outcome)]
-    root = tape.include(smooth.circuit, leaves)[smooth.root]
-    function = TapeFunction(
-        tape, [len(tape.input_slots)], [slots_of([root])], True, Budget(), most=0.0
-    )
+def on_the_cpu(circuit, facts):
+    """A pass through `Circuit.batch`, the log-values, and their gradient."""
+    names = circuit.labelled().names[::2]
+    columns = [names.index(str(fact)) for fact in circuit.weights]
+    weights = np.ascontiguousarray(facts.detach().double().numpy()[:, columns])
+    batch = circuit.batch(weights)
+    slopes = (batch.gradients / batch.probabilities[:, None])[:, np.argsort(columns)]
+    return lambda: circuit.batch(weights), *map(torch.tensor, (batch.log_probabilities, slopes))
+
+
+def on_a_device(circuit, facts):
+    """The same, through what `plp.torch.semantic_loss` runs, with its check of the weights."""
+    tape, smooth, (rows, count) = Tape(), circuit.labelled().smooth, facts.shape
+    weights, guards = weights_on(tape, count, 1, False, "the facts")
+    nodes = tape.include(smooth.circuit, weights.flat[slots_of(smooth.circuit.leaf_outcome)])
+    function = TapeFunction(tape, [count], [nodes[[smooth.root]]], True, Budget(), 0.0, guards)
 
     def run():
-        [logs] = function(len(given), [given.shape[:1]], given)
-        return logs, torch.autograd.grad(logs.sum(), given)[0]
+        [logs] = function(rows, [(rows,)], facts)
+        return logs.detach(), *torch.autograd.grad(logs.sum(), facts)
 
-    return run
+    return run, *run()
 
 
 def main():
@@ -68,16 +66,18 @@ def main():
     parser.add_argument("--compiled", action="store_true")
     parser.add_argument("--rows", type=int, action="append")
     options = parser.parse_args()
+    torch.manual_seed(1)
     print(f"{'circuit':12}{'products':>9}{'rows':>6}{'plp ms':>10}{'KLay ms':>10}{'ratio':>8}")
     for name in options.circuits:
-        smooth = compiled_family(name)
+        circuit = compiled_family(name)
+        smooth = circuit.labelled().smooth
         for rows in options.rows or [1, 128, 4096]:
-            weights = random_weights(smooth, rows, options.device)
-            run = our_pass(smooth, weights)
-            logs, slopes = (torch.as_tensor(each).detach() for each in run())
-            ours, inputs = seconds(run, options.device), [weights.requires_grad_()]
+            facts = torch.empty(rows, len(circuit.weights), device=options.device)
+            facts.uniform_(0.1, 0.9).requires_grad_()
+            run, logs, slopes = (on_the_cpu if facts.is_cpu else on_a_device)(circuit, facts)
+            ours, whole = seconds(run, options.device), (smooth.circuit, smooth.root)
             theirs, way = best_of_klay(
-                smooth.circuit, smooth.root, inputs, lambda w: w, logs, [slopes], options.compiled
+                *whole, [facts], with_remainders, logs, [slopes], options.compiled
             )
             times = f"{ours * 1e3:10.3f}{theirs * 1e3:10.3f}{theirs / ours:8.1f}"
             print(f"{name:12}{smooth.circuit.term_count():9}{rows:6}{times}  {way}", flush=True)
