@@ -1,5 +1,6 @@
 """The best strategy is the one that trying them all finds."""
 
+import json
 import pickle
 from collections import Counter
 from itertools import product
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import plp
 from plp.render import error_text
 from tests.oracle import Atom, Clause, Literal, Oracle
+from tests.processes import output
 from tests.random_programs import PROGRAMS
 from tests.test_against_oracle import each_engine
 from tests.test_map import passes
@@ -237,3 +239,14 @@ def test_refusals(source, line, words):
         plp.parse(source).dt()
     assert words in error_text(caught.value)
     assert line is None or caught.value.span.line == line
+
+
+def test_the_command():
+    source = "0.25::rain. ?::coat. ?::hat. wet :- rain, \\+coat. utility(wet,-16). utility(hat,-1)."
+    assert output("dt", "-", stdin=source) == "coat:\t1\nhat:\t0\nSCORE: 0\n"
+    fields = json.loads(output("dt", "-", "--json", "--given", "\\+coat", stdin=source))
+    assert fields == {
+        "decisions": {"coat": False, "hat": False},
+        "utilities": {"hat": 0, "wet": -4},
+        "score": -4,
+    }

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import plp
 from tests.oracle import Rule, instantiate, least_model, reachable, well_founded
+from tests.processes import output
 from tests.random_programs import MAX_WORLDS, PROGRAMS
 from tests.test_against_oracle import close_to
 
@@ -125,3 +126,8 @@ def test_the_worlds_share_the_choices_of_builtins():
 def test_refusals(do, words):
     with pytest.raises(plp.ProgramError, match=words):
         plp.parse(SQUAD, "likes(_).").query("likes(X), X = bob", do=do)
+
+
+def test_the_command():
+    words = ["-g", "dead", "--given", "dead", "--do", "\\+shoots(a)", "--do", "nervous"]
+    assert output("query", "-", *words, stdin=SQUAD) == "dead:\t0.9375\n"

@@ -1,5 +1,6 @@
 """Marginal MAP agrees with brute force, and is one pass where the plan allows."""
 
+import json
 import pickle
 from collections import Counter
 
@@ -9,6 +10,7 @@ from hypothesis import given
 
 import plp
 from tests.oracle import Literal, Oracle
+from tests.processes import output
 from tests.random_programs import PROGRAMS
 from tests.test_against_oracle import close_to, each_engine, outcome
 
@@ -117,3 +119,14 @@ def test_goals_replace_the_queries_and_the_state_pickles():
 def test_impossible_evidence_is_named():
     with pytest.raises(plp.EvidenceError, match=r"a, \\\+b cannot hold together"):
         plp.parse("0.5::a. 0.5::c. b :- a. b :- c. query(c).").map(given=["a", "\\+b"])
+
+
+def test_the_command():
+    source = "0.4::p(1). 0.7::'P 2'. query(p(_)). query('P 2')."
+    assert output("map", "-", stdin=source) == "'P 2'\n\\+p(1)\n% Probability: 0.42\n"
+    fields = json.loads(output("map", "-", "--json", "--true", "--given", "p(1)", stdin=source))
+    assert fields == {
+        "atoms": {"'P 2'": True, "p(1)": True},
+        "probability": pytest.approx(0.28),
+        "log_probability": pytest.approx(np.log(0.28)),
+    }

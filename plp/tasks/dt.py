@@ -42,7 +42,7 @@ def best_strategy(program: Program, given: Given, options: Options) -> Strategy:
         found = marginals(lineage, answers, evidence, budget, engine)
     except Impossible as conflict:
         raise contradiction(conflict, grounding, observed) from None
-    shares = [worth * float(found.probability(at)) for at, worth in enumerate(worths)]
+    shares = [worth * float(found.probability(at)) or 0.0 for at, worth in enumerate(worths)]
     return Strategy(
         math.fsum(shares),
         _listed(lineage, decisions, operators),
