@@ -16,6 +16,8 @@ BUILDING = {"bdist_wheel", "editable_wheel", "build", "build_ext"}.intersection(
 # Error handling makes one-line accessors look too long to inline, which costs grounding a quarter.
 INLINING = ["--param=max-inline-insns-auto=120", "--param=inline-unit-growth=60"]
 # -O3 unrolls and jams the loops over lanes, and then gathers what it could have loaded.
+# mypyc writes one large C file. With this, GCC still inlines across it, but works on every core.
+IN_PARALLEL = ["-flto=auto", "-flto-partition=balanced"]
 VECTORISING = ["-O2", "-ftree-vectorize", "-g0", "-fno-trapping-math", "-fno-wrapv"]
 
 
@@ -28,19 +30,20 @@ def native_sources() -> list[str]:
     return sorted(native - interpreted)
 
 
-def can_compile() -> bool:
-    """Whether there is a C compiler, and Python's headers for it."""
+def can_compile(flags: list[str]) -> bool:
+    """Whether there is a C compiler that takes these flags, and Python's headers for it."""
     with tempfile.TemporaryDirectory() as folder:
         probe = Path(folder, "probe.c")
         probe.write_text("#include <Python.h>\nPyMODINIT_FUNC PyInit_probe(void) { return 0; }\n")
-        extension = setuptools.Extension("probe", [str(probe)])
+        extension = setuptools.Extension(
+            "probe", [str(probe)], extra_compile_args=flags, extra_link_args=flags
+        )
         build = setuptools.Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
         build.build_lib = build.build_temp = folder
         try:
             build.ensure_finalized()
             build.run()
-        except (setuptools.errors.CCompilerError, setuptools.errors.BaseError) as fault:
-            print(f"plp is installed uncompiled, and will be slow: {fault}", file=sys.stderr)
+        except (setuptools.errors.CCompilerError, setuptools.errors.BaseError):
             return False
     return True
 
@@ -51,8 +54,10 @@ def mypyc_extensions() -> list[setuptools.Extension]:
     arguments = ["--follow-imports=silent", *native_sources()]
     modules = mypycify(arguments, group_name="plp._native", opt_level="2", debug_level="0")
     if sys.platform != "win32":
+        flags = INLINING + (IN_PARALLEL if can_compile(IN_PARALLEL) else [])
         for module in modules:
-            module.extra_compile_args = [*module.extra_compile_args, *INLINING]
+            module.extra_compile_args = [*module.extra_compile_args, *flags]
+            module.extra_link_args = ["-O2", *flags]
     return modules
 
 
@@ -78,5 +83,7 @@ if BUILDING:
     runpy.run_path("plp/syntax/tables.py", run_name="__main__")
 if "editable_wheel" in BUILDING:
     compileall.compile_dir("plp", quiet=1)  # pip does this for every other kind of install.
-compiling = BUILDING and can_compile()
+compiling = BUILDING and can_compile([])
+if BUILDING and not compiling:
+    print("there is no C compiler: plp is installed uncompiled, and will be slow", file=sys.stderr)
 setuptools.setup(ext_modules=mypyc_extensions() + cython_extensions() if compiling else [])
