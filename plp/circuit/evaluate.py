@@ -46,7 +46,7 @@ def weigh(circuit: Circuit, values: ScaledValues, weights: vec[float], budget: B
     for leaf in range(circuit.leaf_node.size):
         outcome = circuit.leaf_outcome[leaf]
         weight = weights[outcome] if outcome < len(weights) else 1.0
-        values.put(circuit.leaf_node[leaf], Scaled(weight))
+        values.put_float(circuit.leaf_node[leaf], weight)
     forward(circuit, values, budget)
 
 

@@ -60,6 +60,14 @@ class ScaledValues(Values):
         self._parts[2 * node] = value.mantissa
         self._parts[2 * node + 1] = value.exponent
 
+    def put_float(self, node: i64, number: float) -> None:
+        """As `put`, but most numbers need no object."""
+        if LOW <= number <= HIGH:
+            self._parts[2 * node] = number
+            self._parts[2 * node + 1] = 0.0
+        else:
+            self.put(node, Scaled(number))
+
     def parts_of(self, nodes: Ints) -> vec[float]:
         """The mantissa and the exponent of each node."""
         parts = vec[float]([0.0] * (2 * nodes.size))
