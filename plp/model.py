@@ -360,7 +360,7 @@ class Model:
         if not isinstance(name, str):
             raise PlpError(f"with_facts starts with the name of a predicate, not {name!r:.40}")
         budget, table = _reading_budget(options), table_of(name, rows)
-        facts = facts_of(table, probability)
+        facts = facts_of(table, probability, self._settings.any_labels)
         first = next(facts, None)
         if first is not None:
             return self._with(add_facts(self._program, name, chain([first], facts), budget))

@@ -1,13 +1,16 @@
 """Rows of any origin as facts: checked, and each with its probability."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import partial
 from itertools import repeat, zip_longest
 from typing import Any
 
 from plp.errors import PlpError, ProgramError
 from plp.sources.tables import Columns, Row, Table, read_table
 from plp.terms import as_probability, as_value
+
+_Weigh = Callable[[int, object], float]  # From a row's number and its cell.
 
 _PLAIN = frozenset({str, int, float})
 _EXHAUSTED = object()
@@ -34,24 +37,27 @@ def table_of(name: str, rows: Any) -> Table:
 
 
 def facts_of(
-    table: Table, probability: str | int | Iterable[float] | None
+    table: Table, probability: str | int | Iterable[float] | None, any_labels: bool = False
 ) -> Iterator[tuple[float | None, Row]]:
     """`probability` is a column, by name or position, or has a number for each row."""
     rows = table.rows if table.checked else _checked(table)
+    weigh = partial(_weight, table, any_labels)
     if probability is None:
         return zip(repeat(None), rows)
     if isinstance(probability, (str, int)) and not isinstance(probability, bool):
         at = _column(table, probability)
         if isinstance(rows, Columns) and 0 <= at < len(rows.cells) and len(rows.cells) > 1:
             others = Columns([*rows.cells[:at], *rows.cells[at + 1 :]])
-            return zip(_weights(table, list(rows.cells[at])), others, strict=True)
-        return _weighted_by_column(table, rows, at)
+            return zip(_weights(list(rows.cells[at]), weigh), others, strict=True)
+        return _weighted_by_column(table, rows, at, weigh)
     if isinstance(probability, Iterable) and not isinstance(probability, (Mapping, Set)):
-        return _weighted_in_turn(table, rows, probability)
+        return _weighted_in_turn(table, rows, probability, weigh)
     raise ProgramError(f"{probability!r:.40} is neither a column nor a probability for each row")
 
 
-def _weighted_by_column(table: Table, rows: Iterable[Row], at: int) -> Iterator[tuple[float, Row]]:
+def _weighted_by_column(
+    table: Table, rows: Iterable[Row], at: int, weigh: _Weigh
+) -> Iterator[tuple[float, Row]]:
     for number, row in enumerate(rows, 1):
         if number == 1:
             if not -len(row) <= at < len(row):
@@ -59,24 +65,24 @@ def _weighted_by_column(table: Table, rows: Iterable[Row], at: int) -> Iterator[
             at %= len(row)
         weight = row[at]
         if type(weight) is not float or not 0.0 <= weight <= 1.0:
-            weight = _weight(table, number, weight)
+            weight = weigh(number, weight)
         yield weight, row[:at] + row[at + 1 :]
 
 
-def _weights(table: Table, cells: list[Any]) -> list[float]:
+def _weights(cells: list[Any], weigh: _Weigh) -> list[float]:
     if set(map(type, cells)) == {float} and min(cells) >= 0 and max(cells) <= 1:
         return cells
-    return [_weight(table, number, cell) for number, cell in enumerate(cells, 1)]
+    return [weigh(number, cell) for number, cell in enumerate(cells, 1)]
 
 
 def _weighted_in_turn(
-    table: Table, rows: Iterable[Row], weights: Iterable[float]
+    table: Table, rows: Iterable[Row], weights: Iterable[float], weigh: _Weigh
 ) -> Iterator[tuple[float, Row]]:
     pairs: Iterator[tuple[Any, Any]] = zip_longest(weights, rows, fillvalue=_EXHAUSTED)
     for number, (weight, row) in enumerate(pairs, 1):
         if weight is _EXHAUSTED or row is _EXHAUSTED:
             raise _refusal(table, number, "the rows and the probabilities differ in number")
-        yield _weight(table, number, weight), row
+        yield weigh(number, weight), row
 
 
 def _frame_table(name: str, frame: Any) -> Table:
@@ -132,8 +138,11 @@ def _column(table: Table, column: str | int) -> int:
     return position
 
 
-def _weight(table: Table, number: int, given: object) -> float:
+def _weight(table: Table, any_labels: bool, number: int, given: object) -> float:
     try:
+        label = as_value(given) if any_labels else None
+        if isinstance(label, (int, float)) and abs(label) < 1e308:
+            return float(label)
         return as_probability(given)
     except PlpError as error:
         raise _refusal(table, number, error.message) from None

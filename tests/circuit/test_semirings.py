@@ -233,6 +233,11 @@ def test_a_semiring_of_the_users_own():
     assert repr(plp.parse("1::a.").evaluate(Sets, "a")["a"]) == "frozenset({frozenset({1})})"
 
 
+def test_costs_from_a_table():
+    model = plp.parse("q :- road(a), road(b).", any_labels=True)
+    assert model.with_facts("road", [("a", 2.5), ("b", 4)], 1).evaluate("cost", "q") == {"q": 6.5}
+
+
 def test_the_command(tmp_path):
     program, ring = tmp_path / "roads.pl", tmp_path / "rings.py"
     program.write_text("2.5::a. 4::b. q :- a, b. r :- a, \\+a. query(q). query(r).")
