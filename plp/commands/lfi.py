@@ -2,7 +2,9 @@
 
 import argparse
 import math
+import os
 import warnings
+from collections.abc import Iterable
 
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
@@ -47,6 +49,15 @@ class Lfi(Command):
         if self.leak is not None and self.leak > 1:
             return "the leak is a probability, from 0 to 1"
         return "" if self.data else "name a file of examples after the program"
+
+    def overwritten(self, inputs: Iterable[str]) -> str:
+        inputs, target = list(inputs), self.output_model
+        taken = [path for path in [*inputs, *self.data] if os.path.isfile(path)]
+        if target and os.path.realpath(target) in map(os.path.realpath, taken):
+            return f"-O would overwrite {target}, which the command reads"
+        if target and self.output == target:
+            return "-o and -O name the same file"
+        return super().overwritten(inputs)
 
     def run(self, job: Job) -> Lines:
         with warnings.catch_warnings(action="ignore", category=UserWarning):

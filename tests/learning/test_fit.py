@@ -225,6 +225,7 @@ def test_the_command(tmp_path):
     printed = json.loads(output(*words, "--json", "--prior", "1", cwd=tmp_path))
     assert printed["weights"] == pytest.approx({"a": 4 / 6, "b(1)": 3 / 5})
     assert (printed["impossible"], printed["history"][-1]) == ([2], printed["log_likelihood"])
+    assert "would overwrite more.csv" in run(*words, "-O", "more.csv", cwd=tmp_path).stderr
     assert run("lfi", "model.pl", cwd=tmp_path).returncode == 2
 
 
