@@ -22,6 +22,7 @@ from plp.compiler.elimination.factors import Factors
 from plp.compiler.elimination.plan import HOPELESS, Plan
 from plp.compiler.elimination.planner import Planner
 from plp.compiler.search.engine import Search
+from plp.compiler.search.nogoods import has_only_constraints
 from plp.errors import LimitError
 from plp.limits import Budget
 from plp.lineage.formula import NO_LOOP, Formula
@@ -142,11 +143,13 @@ class Race:
             allowance += allowance // 2
 
     def _is_dense(self) -> bool:
-        """Whether decomposing gains nothing: over trying every world, or on a cycle that is about
-        as wide as it is large.
+        """Whether decomposing gains nothing: over trying every world, or on a cycle or on clauses
+        that are about as wide as they are large.
         """
         formula = self.formula
         if formula.world_count() * float(formula.size()) < self.estimate() < _IN_REACH:
+            return True
+        if formula.choice_count() < 3 * self.width() and has_only_constraints(formula):
             return True
         on_cycles = formula.atom_count() - formula.loop.to_list().count(NO_LOOP)
         return 0 < on_cycles < 2 * self.width() and formula.atom_count() < 3 * self.width()

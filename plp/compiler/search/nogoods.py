@@ -120,6 +120,13 @@ def nogoods_of(formula: Formula) -> Nogoods | None:
     return None
 
 
+def has_only_constraints(formula: Formula) -> bool:
+    for demand in range(formula.demands.count()):
+        if not _denies_an_atom(formula, demand):
+            return False
+    return True
+
+
 def _denies_an_atom(formula: Formula, demand: i64) -> bool:
     literal = formula.demands.literal[demand]
     if formula.demands.tag[demand] != REQUIRED or is_outcome(literal) or not is_negated(literal):
