@@ -65,6 +65,8 @@ class _Node:
         self.most_chance = 1.0
         self.least_gain = 0.0
         self.most_gain = inf
+        self.least_false = 0.0  # A, relative to the weight with the node taken out.
+        self.most_false = 1.0
 
 
 @final
@@ -78,6 +80,7 @@ class Cascade:
         self._uses: Final = Ints(formula.choice_count())
         self._shared_as: Final = Ints(formula.choice_count(), _NONE)
         self._visits: i64 = 0
+        self._has_evidence = formula.demands.count() > query_count
         self.fits = self._read_rules()
         if self.fits:
             demanded = formula.demands.literal.to_list()
@@ -90,6 +93,8 @@ class Cascade:
         self._visits += 1
         self._visit(node, node, reach, 0, budget)
         least, most = node.least_chance, node.most_chance
+        if not self._has_evidence:  # Then the node makes no difference to the weight.
+            least, most = max(least, 1.0 - node.most_false), min(most, 1.0 - node.least_false)
         if is_negated(literal):
             least, most = 1.0 - most, 1.0 - least
         return max(0.0, least - _ROUNDING), min(1.0, most + _ROUNDING)
@@ -106,9 +111,11 @@ class Cascade:
         least_quiet = most_quiet = 1.0
         least_ratio = min(_over((1.0 - most_leak) * node.if_false, node.if_true, 0.0), _HUGE)
         most_ratio = _over((1.0 - least_leak) * node.if_false, node.if_true * damped, inf)
+        node.least_false, node.most_false = 1.0 - most_leak, 1.0 - least_leak
         budget.spend(1 + len(node.links) // 4)
         if reach < 1.0 or depth == _DEEPEST:
-            least_quiet, least_ratio, most_ratio = 0.0, 0.0, inf
+            node.least_false = least_quiet = least_ratio = 0.0
+            most_ratio = inf
         else:
             node.out_in = self._visits
             for link in node.links:
@@ -125,6 +132,8 @@ class Cascade:
                 unfired = _over((1.0 - to) * (1.0 - other.most_chance), most_lift, 0.0)
                 least_quiet *= 1.0 - back + back * unfired
                 most_quiet *= 1.0 - back * founded
+                node.least_false *= 1.0 - back * other.most_chance
+                node.most_false *= 1.0 - back * other.least_chance
                 least_ratio *= _over(1.0 - back * other.most_chance, most_lift, 0.0)
                 least_ratio = min(least_ratio, _HUGE)
                 most_ratio = _over(most_ratio * (1.0 - back * other.least_chance), least_lift, inf)

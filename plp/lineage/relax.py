@@ -32,7 +32,7 @@ _NONE: Final = -1
 
 @final
 class Relaxation:
-    """`sure` has, for each demand of the formula, a literal of `lineage` that implies it.
+    """`sure` has, for each `wanted` literal of the formula, one of `lineage` that implies it.
 
     `origin` has, for each outcome of `lineage`, that of the formula's own lineage.
     """

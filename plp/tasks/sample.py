@@ -3,6 +3,7 @@
 Counted steps, never the clock, choose between the lineage and running forward.
 """
 
+import gc
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -28,8 +29,9 @@ __all__ = ["ESTIMATE_COUNT", "Order", "estimate", "sample"]
 
 ESTIMATE_COUNT = 100_000
 _FIRST_RATION = 1e6
-# Once a forward run has succeeded, grounding is not worth more than this.
-_MOST_GROUNDING = 3e7
+# A grounding may have no end, so it is not worth more than so many forward samples, or steps.
+_MOST_SAMPLES_A_GROUNDING = 300
+_MOST_GROUNDING = 1e7
 
 
 def sample(
@@ -86,14 +88,17 @@ def _sampler(
     observed = conditions(given, program.operators)
     forward, ration = Forward(program, wanted, observed, order, budget), _FIRST_RATION
     ground = partial(grounded, program, wanted, observed, order.merge)
+    worth = min(order.size / 4, _MOST_SAMPLES_A_GROUNDING)
     try:
         budget.watch.begin("sampling")
         while (grounding := within(ration, budget, ground)) is None:
+            gc.collect()  # An abandoned machine is cyclic, and may be large.
             steps = within(ration, budget, forward.steps_a_sample)
-            if steps is not None and min(steps * order.size, _MOST_GROUNDING) < 4 * ration:
+            if steps is not None and min(steps * worth, _MOST_GROUNDING) < ration:
                 return forward
             ration *= 4
     except LimitError:
+        gc.collect()
         budget.watch.look()
         return forward
     except ProgramError:

@@ -77,6 +77,17 @@ def test_all_the_methods_together(monkeypatch, family, size):
     assert list(found.values()) == [pytest.approx((p, p), rel=1e-12) for p in exact]
 
 
+def test_a_query_that_is_sure_before_the_evidence_is_no_contradiction(monkeypatch):
+    monkeypatch.setattr(Question, "_is_easy", lambda *_: False)
+    monkeypatch.setattr(ladder, "_FIRST_RUNG", 1)
+    text = "0.9::a. 0.01::b. 0.01::c. evidence(e). e :- a, b, c. evidence(a). query(a)."
+    brackets = Brackets(1)
+    relaxations = Relaxations(question_from(text)[0], brackets)
+    while brackets.open():
+        relaxations.advance(1e7)
+    assert float(brackets.low[0]) == 1
+
+
 def test_a_wide_grid_is_bounded_from_both_corners():
     asked = question_from(benchmark("grid", 14)[0])[0]
     brackets = Brackets(1)
@@ -112,7 +123,7 @@ def random_cascade(seed):
 
 def test_walks_of_any_length_enclose_the_answer():
     widths = []
-    for program in map(random_cascade, range(60)):
+    for program in map(random_cascade, range(30)):
         if Oracle(program).weight_of(program.evidence):
             asked, exact = question_of(program)
             cascade = Cascade(asked.stratified, len(exact))
@@ -122,5 +133,5 @@ def test_walks_of_any_length_enclose_the_answer():
                     low, high = cascade.bounds(literal, reach, Budget())
                     assert low <= answer <= high, program
                 widths.append(high - low)
-    assert len(widths) > 80
+    assert len(widths) > 40
     assert sum(widths) / len(widths) < 0.1

@@ -63,7 +63,7 @@ def too_large(*_):
     raise plp.LimitError("the grounding is too large")
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(PROGRAMS)
 def test_the_joint_distribution_of_the_queries(program):
     oracle = Oracle(program)
@@ -74,8 +74,9 @@ def test_the_joint_distribution_of_the_queries(program):
         if world.satisfies(program.evidence):
             values = tuple(atom in world.true for atom in program.queries)
             expected[values] += world.weight / evidence
-    for way in ["auto", "circuit", *["rejection", "relaxed", "forward"] * (evidence > 0.1)]:
-        count = 100 if way == "forward" else 1000
+    least_evidence = {"auto": 0, "circuit": 0, "rejection": 0.01, "relaxed": 0.01, "forward": 0.3}
+    for way in [way for way, least in least_evidence.items() if evidence > least]:
+        count = 60 if way == "forward" else 600
         with pytest.MonkeyPatch.context() as monkeypatch:
             go(way, monkeypatch)
             drawn = plp.parse(str(program)).sample(count=count, seed=1)

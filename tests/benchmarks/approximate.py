@@ -43,8 +43,8 @@ def compare_sampling(problog, folder):
     print(f"{'samples a second':<28}{'plp':>10}{'ProbLog':>10}{'ratio':>8}")
     text = program("smokers", 15)[0]
     for name, source, count in [
-        ("smokers 15", text, 50),
-        ("smokers 15, no evidence", re.sub(r"evidence.*\n", "", text), 500),
+        ("smokers 15", text, 10),
+        ("smokers 15, no evidence", re.sub(r"evidence.*\n", "", text), 200),
     ]:
         path, exact = folder / "smokers.pl", plp.parse(source).query()
         path.write_text(source)

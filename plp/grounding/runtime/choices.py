@@ -183,8 +183,12 @@ class Chooser:
                 f"the probability {shown(label)} comes from a network",
                 hint="ask through plp.torch.NeuralModel",
             )
-        is_name = tag_of(term) == ATOM and (str(label), 0) not in FUNCTIONS
-        if is_name or (isinstance(label, Term) and label.name == "t"):
+        if isinstance(label, Term) and label.name == "t":
+            raise ProgramError(
+                f"the probability {shown(label)} is not a number",
+                hint="learn it first, with `plp lfi` or model.fit",
+            )
+        if tag_of(term) == ATOM and (str(label), 0) not in FUNCTIONS:
             raise ProgramError(
                 f"the probability {shown(label)} is not a number",
                 hint="write a number from 0 to 1, or a variable that the body binds to one",

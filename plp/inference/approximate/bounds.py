@@ -121,9 +121,12 @@ class _Side:
         if not observed:
             return weigh(relaxation, [negate(goal) if self._is_upper else goal], budget)
         holds = weigh(relaxation, [goal, *sure[: len(observed)]], budget)
-        fails = weigh(relaxation, [*map(negate, [goal, *sure[len(observed) :]])], budget)
-        if holds.is_zero() and fails.is_zero():
-            raise self._question.contradiction()
+        possible = [*map(negate, sure[len(observed) :])]
+        fails = weigh(relaxation, [negate(goal), *possible], budget)
+        if holds.is_zero():
+            if fails.is_zero() and weigh(relaxation, possible, budget).is_zero():
+                raise self._question.contradiction()
+            return Scaled(1.0 if self._is_upper else 0.0)
         return _share(fails, holds) if self._is_upper else _share(holds, fails)
 
 

@@ -56,7 +56,7 @@ class World:
     def __init__(
         self, program: Program, random: Random, before: Run | bool, budget: Budget
     ) -> None:
-        """`before` is the previous sample, or else whether there is one."""
+        """The program is `prepared`. `before` is the last sample, or whether there is one."""
         self.program = program
         self.random = random
         self.before = before
@@ -108,7 +108,6 @@ class World:
     def machine(self, repeating: set[int]) -> Machine:
         parent = self.program.database
         database = Database(parent.settings, self.store, parent)
-        database.libraries += (WHILE_SAMPLING,)
         machine = Machine(database, self.budget, solve, repeating)
         dice = machine.chooser.dice = _Dice(self, machine)
         machine.chooser.weigher = _always_if_drawn
@@ -189,6 +188,17 @@ class _Dice:
 def _always_if_drawn(labels: list[Value]) -> list[float] | None:
     """The head of a distribution holds wherever its body does."""
     return [1.0] if len(labels) == 1 and indicator(labels[0]) in DISTRIBUTIONS else None
+
+
+def prepared(program: Program, budget: Budget) -> Program:
+    """With the libraries that it calls read once, and not in every world."""
+    parent = program.database
+    database = Database(parent.settings, Store(parent.store), parent)
+    database.libraries += (WHILE_SAMPLING,)
+    machine = Machine(database, budget, solve, set())
+    for predicate in parent.predicates():
+        machine.procedure(predicate.key)
+    return Program(database, [])
 
 
 def has_no_grounding(program: Program) -> bool:

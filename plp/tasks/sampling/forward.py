@@ -4,6 +4,7 @@ import gc
 import random
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -12,7 +13,7 @@ from plp.goals import Asked, place_of
 from plp.grounding.program import Program, add_clauses, empty_program
 from plp.grounding.storage.cells import Cells
 from plp.grounding.storage.values import Slots
-from plp.inference.approximate.forward import OutOfTurn, Run, World
+from plp.inference.approximate.forward import OutOfTurn, Run, World, prepared
 from plp.inference.marginals import solve
 from plp.limits import Budget
 from plp.results.samples import Atoms, Sample
@@ -72,6 +73,10 @@ class Forward:
         atoms = Atoms([term for _, term in ranked], self._answered, self._program.operators)
         return Tally(atoms, [self._hits[text] for text, _ in ranked], self._hits[""])
 
+    @cached_property
+    def _prepared(self) -> Program:
+        return prepared(self._program, Budget(self._budget.watch))
+
     def _blocks(self) -> range:
         return range(-(-self._order.size // _RUNS_A_BLOCK))
 
@@ -105,7 +110,7 @@ class Forward:
         left = min(_RUNS_A_BLOCK, order.size - block * _RUNS_A_BLOCK)
         repeating: set[int] = set()
         for attempt in count(1):
-            world = World(self._program, dice, before, budget)
+            world = World(self._prepared, dice, before, budget)
             try:
                 run = world.run(goals or None, given, order.merge, repeating)
             except ProgramError as error:
