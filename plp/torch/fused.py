@@ -21,7 +21,7 @@ from plp.batch.kernel import LARGEST_LOG
 from plp.batch.schedule import Schedule
 from plp.torch.device import EXPONENT_OF_ZERO, LARGEST_EXPONENT, Placed
 
-# Tuned with tests/benchmarks/batches.py on an H100.
+# First guesses, not yet tuned on a GPU: tests/benchmarks/batches.py times them.
 _LANES = 16
 _SUMS_AT_ONCE = 64
 _WARPS = 16
