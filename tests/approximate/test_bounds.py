@@ -77,14 +77,13 @@ def test_all_the_methods_together(monkeypatch, family, size):
     assert list(found.values()) == [pytest.approx((p, p), rel=1e-12) for p in exact]
 
 
-def test_a_query_that_is_sure_before_the_evidence_is_no_contradiction(monkeypatch):
-    monkeypatch.setattr(Question, "_is_easy", lambda *_: False)
-    monkeypatch.setattr(ladder, "_FIRST_RUNG", 1)
-    text = "0.9::a. 0.01::b. 0.01::c. evidence(e). e :- a, b, c. evidence(a). query(a)."
+def test_a_query_that_is_sure_before_its_evidence_is_no_contradiction():
+    """With only `a` known, both weights of the bound are 0."""
+    asked = question_from("0.9::a. 0.1::b. e :- a, b. evidence(a). evidence(e). query(a).")[0]
+    side = bounds._Side(asked, asked.stratified, easy=1, is_upper=False)
+    assert float(side._bound(0, Budget())) == 0
     brackets = Brackets(1)
-    relaxations = Relaxations(question_from(text)[0], brackets)
-    while brackets.open():
-        relaxations.advance(1e7)
+    side.advance(1e7, 0, brackets)
     assert float(brackets.low[0]) == 1
 
 

@@ -39,6 +39,10 @@ DISTRIBUTIONS: Final = {
     *[(name, 2) for name in ("beta", "gamma", "vonmises", "weibull")],
     ("triangular", 3),
 }
+_LABELS_OF_TASKS: Final = {
+    "t": "learn it first, with `plp lfi` or model.fit",
+    "?": "it marks a decision: ask with `plp dt` or model.dt",
+}
 
 # How a task reads labels of its own, such as `t(_)` or `?`. It gives the weights that stand in for
 # them (the heads', then perhaps a remainder), or None if they are to be probabilities after all.
@@ -183,15 +187,12 @@ class Chooser:
                 f"the probability {shown(label)} comes from a network",
                 hint="ask through plp.torch.NeuralModel",
             )
-        if isinstance(label, Term) and label.name == "t":
+        name = indicator(label)[0]
+        if name == "t" or (tag_of(term) == ATOM and (name, 0) not in FUNCTIONS):
+            advice = "write a number from 0 to 1, or a variable that the body binds to one"
             raise ProgramError(
                 f"the probability {shown(label)} is not a number",
-                hint="learn it first, with `plp lfi` or model.fit",
-            )
-        if tag_of(term) == ATOM and (str(label), 0) not in FUNCTIONS:
-            raise ProgramError(
-                f"the probability {shown(label)} is not a number",
-                hint="write a number from 0 to 1, or a variable that the body binds to one",
+                hint=_LABELS_OF_TASKS.get(name, advice),
             )
         try:
             number = self._calculator.number(term, slots)
