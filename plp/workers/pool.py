@@ -4,6 +4,7 @@ loky's pool, unlike the standard library's, neither forks a process that has thr
 user's script again in each worker, and it can kill workers that are busy.
 """
 
+import gc
 import os
 import signal
 import threading
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
+from functools import cache
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -24,8 +26,9 @@ class Pool(Executor):
         from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
 
         resource_tracker.ensure_running()  # Starting it later would unblock Ctrl-C.
-        self._loky = ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),))
+        self._loky = ProcessPoolExecutor(jobs, initializer=_settle, initargs=(os.getpid(),))
         self._next_look, self._resident = 0.0, 0
+        self._process = cache(psutil.Process)
 
     def submit(self, work: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future[Any]:
         """Workers start here and inherit the mask, so Ctrl-C at a terminal reaches us alone."""
@@ -51,12 +54,14 @@ class Pool(Executor):
             self._next_look, self._resident = time.monotonic() + _SECONDS_BETWEEN_LOOKS, 0
             for worker in list(self._loky._processes):
                 with suppress(psutil.NoSuchProcess):
-                    self._resident += psutil.Process(worker).memory_info().rss
+                    self._resident += self._process(worker).memory_info().rss
         return self._resident
 
 
-def _follow(parent: int) -> None:
-    """End this worker when its parent ends, even one that was killed."""
+def _settle(parent: int) -> None:
+    """Prepare a worker. It ends when its parent does, even one that was killed."""
+    gc.set_threshold(1_000_000)  # The work makes millions of objects and next to no cycles.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The other cores have workers too.
 
     def wait() -> None:
         while os.getppid() == parent:
