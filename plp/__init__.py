@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from plp.results.circuit import Circuit, load_circuit
     from plp.results.explanation import State
     from plp.results.fit import Fit
+    from plp.results.samples import Bounds, Estimates, Sample
     from plp.results.strategy import Strategy
     from plp.results.why import Why
     from plp.semirings import Semiring
@@ -30,9 +31,12 @@ __version__ = "0.1.0"
 
 # Imported on first use, to keep a plain query's start short.
 _LATER = {
+    "Bounds": "plp.results.samples",
     "Circuit": "plp.results.circuit",
+    "Estimates": "plp.results.samples",
     "Fit": "plp.results.fit",
     "Memo": "plp.inference.memo",
+    "Sample": "plp.results.samples",
     "Semiring": "plp.semirings",
     "State": "plp.results.explanation",
     "Strategy": "plp.results.strategy",
@@ -44,7 +48,9 @@ _LATER = {
 __all__ = [
     "Answer",
     "Answers",
+    "Bounds",
     "Circuit",
+    "Estimates",
     "EvidenceError",
     "Fit",
     "LimitError",
@@ -54,6 +60,7 @@ __all__ = [
     "Picture",
     "PlpError",
     "ProgramError",
+    "Sample",
     "Semiring",
     "State",
     "Strategy",
