@@ -75,7 +75,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     sizes = [(people, people * 5 // 4, True) for people in options.race]
-    sizes += [(40, 50, False), (40, 55, False), (100, 110, False)]
+    sizes += [(40, 50, False), (40, 55, False), (100, 104, False)]
     print("| people | links | plp (s) | ProbLog (s) | ratio | score | check |")
     all_right = True
     with tempfile.TemporaryDirectory() as folder:
