@@ -231,27 +231,6 @@ def test_refusals(keywords, message):
         plp.parse("a.").query("a", **keywords)
 
 
-def test_a_dask_cluster_gives_the_same_bits_though_a_worker_is_killed(dask, eager):
-    model = plp.parse(components(12, 5))
-    expected, killed = model.query(cluster=Abroad()), []
-
-    def kill_a_busy_worker():
-        workers = dask.scheduler.workers
-        busy = wait_until(lambda: [each for each in list(workers.values()) if each.processing])
-        nanny = next(
-            each for each in dask.workers.values() if each.worker_address == busy[0].address
-        )
-        os.kill(nanny.pid, signal.SIGKILL)
-        killed.append(len(busy[0].processing))
-
-    killer = threading.Thread(target=kill_a_busy_worker)
-    killer.start()
-    answers = model.query(cluster=dask.scheduler_address, timeout=100)
-    killer.join()
-    assert killed[0] > 0
-    assert answers == expected
-
-
 def test_samples_are_the_same_wherever_they_are_drawn(dask):
     model = plp.load(ROOT / "programs" / "smokers.pl")
     alone, local, remote = (
@@ -280,6 +259,27 @@ def test_a_dask_cluster_is_idle_again_after_ctrl_c(dask, tmp_path):
             assert "Traceback" not in process.communicate(timeout=60)[1]
         assert process.returncode == 130
         wait_until(lambda: not running())
+
+
+def test_a_dask_cluster_gives_the_same_bits_though_a_worker_is_killed(dask, eager):
+    model = plp.parse(components(12, 5))
+    expected, killed = model.query(cluster=Abroad()), []
+
+    def kill_a_busy_worker():
+        workers = dask.scheduler.workers
+        busy = wait_until(lambda: [each for each in list(workers.values()) if each.processing])
+        nanny = next(
+            each for each in dask.workers.values() if each.worker_address == busy[0].address
+        )
+        os.kill(nanny.pid, signal.SIGKILL)
+        killed.append(len(busy[0].processing))
+
+    killer = threading.Thread(target=kill_a_busy_worker)
+    killer.start()
+    answers = model.query(cluster=dask.scheduler_address, timeout=100)
+    killer.join()
+    assert killed[0] > 0
+    assert answers == expected
 
 
 def test_an_address_where_no_scheduler_listens():
