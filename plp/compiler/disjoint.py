@@ -2,8 +2,8 @@
 literals are independent (the conditions of Sato and Kameya, 2001).
 
 Grammars, alignments, games and counters are mostly of this kind, and compile in linear time
-however wide they are. Only the worlds where an atom holds get a node, so it serves neither negated
-atoms nor a smooth circuit.
+however wide they are. Only the worlds where an atom holds get a node, so it serves no negated atom,
+and a smooth circuit only of one requirement.
 """
 
 from typing import Final, final
@@ -13,6 +13,7 @@ from mypy_extensions import i64
 from plp.arrays import Ints, Marks
 from plp.circuit.builder import Builder, Sums
 from plp.circuit.circuit import DISTINCT_STATES, NO_OUTCOME, ONE, ZERO
+from plp.circuit.padding import Padding
 from plp.limits import Budget
 from plp.lineage.exclusion import NO_LITERAL, Exclusion
 from plp.lineage.formula import NO_LOOP, REQUIRED, Formula
@@ -29,10 +30,10 @@ def disjoint_sums(
     queries, or one requirement. `given` is an outcome of the lineage to take as picked.
     """
     demands = formula.demands
-    if builder.smooth:
+    if builder.smooth and formula.atom_count() * formula.choice_count() > _MOST_BITS:
         return None
     for index in range(demands.count()):
-        if demands.tag[index] == REQUIRED and demands.count() > 1:
+        if demands.count() > 1 if demands.tag[index] == REQUIRED else builder.smooth:
             return None
         if demands.literal[index] != FALSE and _is_negated_atom(demands.literal[index]):
             return None
@@ -42,7 +43,7 @@ def disjoint_sums(
             return None
     nodes = Ints()
     for index in range(demands.count()):
-        nodes.push(sums.node(demands.literal[index]))
+        nodes.push(sums.root(demands.literal[index]))
     return nodes
 
 
@@ -66,6 +67,17 @@ class _DisjointSums:
         self._lowest: Final = Ints(1)
         self._highest: Final = Ints(1)
         self._below: Final = [0]
+        self._padding: Final = (
+            Padding(builder, formula.choice_origins(), budget) if builder.smooth else None
+        )
+
+    def root(self, literal: i64) -> i64:
+        """The literal's node, over all the formula's choices."""
+        if self._padding is None:
+            return self.node(literal)
+        self._list_choices(self._formula.atom_count())
+        missing = (1 << int(self._formula.choice_count())) - 1 ^ self._choices_of(literal)
+        return self._builder.product(self.node(literal), self._padding.anything_in(missing))
 
     def node(self, literal: i64) -> i64:
         if not is_outcome(literal):
@@ -90,12 +102,22 @@ class _DisjointSums:
         self._sum.start(ZERO, ZERO)
         for rule in range(first, end):
             last = self._rules.end(rule) - 1
-            rest: i64 = ONE
+            rest = self._left_out(rule, atom)
             for index in range(self._rules.start(rule), last):
                 rest = self._builder.product(rest, self.node(self._rules.literals[index]))
             self._sum.add(0, rest, self.node(self._rules.literals[last]))
         self._node.push(self._sum.node(0))
         return True
+
+    def _left_out(self, rule: i64, head: i64) -> i64:
+        """Anything, for the choices that only the head's other rules depend on."""
+        if self._padding is None:
+            return ONE
+        self._list_choices(head + 1)
+        missing = self._below[head]
+        for index in range(self._rules.start(rule), self._rules.end(rule)):
+            missing ^= self._choices_of(self._rules.literals[index])
+        return self._padding.anything_in(missing)
 
     def _are_exclusive(self, first: i64, end: i64) -> bool:
         if end - first > 2:
@@ -144,12 +166,7 @@ class _DisjointSums:
         formula, rules = self._formula, self._rules
         if head * formula.choice_count() > _MOST_BITS:
             return False
-        for atom in range(i64(len(self._below)), head):
-            below = 0
-            first, end = formula.by_head.start(atom), formula.by_head.end(atom)
-            for index in range(rules.start(first), rules.start(end)):
-                below |= self._choices_of(rules.literals[index])
-            self._below.append(below)
+        self._list_choices(head)
         seen = 0
         for index in range(rules.start(rule), rules.end(rule)):
             choices = self._choices_of(rules.literals[index])
@@ -157,6 +174,15 @@ class _DisjointSums:
                 return False
             seen |= choices
         return True
+
+    def _list_choices(self, atom_count: i64) -> None:
+        formula, rules = self._formula, self._rules
+        for atom in range(i64(len(self._below)), atom_count):
+            below = 0
+            first, end = formula.by_head.start(atom), formula.by_head.end(atom)
+            for index in range(rules.start(first), rules.start(end)):
+                below |= self._choices_of(rules.literals[index])
+            self._below.append(below)
 
     def _choices_of(self, literal: i64) -> int:
         self._budget.spend(2 + self._formula.choice_count() // 1024)

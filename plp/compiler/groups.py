@@ -45,6 +45,7 @@ class Group:
             return False
         if self.demands.tag[0] == REQUIRED:
             self.root = nodes[0]
+            self.choices = formula.choice_origins() if builder.smooth else []
         else:
             self.direct = nodes
         budget.watch.stage.count("parts by disjoint sums", 1)

@@ -66,7 +66,7 @@ class PartCompiler:
         if formula.demands.tag[0] != group.demands.tag[0]:
             group.direct = Ints(1, group.root)
         if self._builder.smooth:
-            group.choices = [formula.choice_origin(each) for each in range(formula.choice_count())]
+            group.choices = formula.choice_origins()
         group.race = None
         self.finished.append(group)
         return []
@@ -76,6 +76,8 @@ class PartCompiler:
         rule of a grammar made a sentence, decide each queried choice in turn.
         """
         demands, formula, builder = group.demands, self._formula, self._builder
+        if builder.smooth:
+            return False
         by_choice: dict[int, Demands] = {}
         for query in queries_of(demands):
             if not is_outcome(demands.literal[query]):

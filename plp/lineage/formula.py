@@ -92,6 +92,9 @@ class Formula:
     def choice_origin(self, choice: i64) -> i64:
         return self.lineage.choices.choice_of[self.outcome_origin[self.choice_bounds[choice]]]
 
+    def choice_origins(self) -> list[int]:
+        return [int(self.choice_origin(choice)) for choice in range(self.choice_count())]
+
     def subject_count(self) -> i64:
         return 2 * max(self.atom_count(), self.choice_of.size)
 
