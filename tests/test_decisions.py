@@ -11,11 +11,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import plp
+from plp.options import ENGINES
 from plp.render import error_text
 from tests.oracle import Atom, Clause, Literal, Oracle
 from tests.processes import output
 from tests.random_programs import PROGRAMS
-from tests.test_against_oracle import each_engine
 from tests.test_map import passes
 
 WORTHS = st.sampled_from([-40, -7, -2, -1, 0, 1, 3, 5, 60])
@@ -59,11 +59,13 @@ def scores(program, decisions, utilities):
     return {picks: totals[picks] / likelihood for picks, likelihood in likelihoods.items()}
 
 
-def check_strategy(program, decisions, utilities, engine):
-    expected = scores(program, decisions, utilities)
+def model_of(program, decisions, utilities):
     asked = tuple(literal.atom for literal, _ in utilities)
     source = str(declaring(program._replace(queries=asked), decisions, lambda _: "?"))
-    model = plp.parse(source, *[f"utility({literal}, {worth})." for literal, worth in utilities])
+    return plp.parse(source, *[f"utility({literal}, {worth})." for literal, worth in utilities])
+
+
+def check_strategy(model, expected, engine):
     if not expected:
         with pytest.raises(plp.EvidenceError):
             model.dt(engine=engine)
@@ -81,9 +83,8 @@ def check_strategy(program, decisions, utilities, engine):
     assert followed and all(score == best for score in followed)
 
 
-@each_engine
 @given(PROGRAMS, st.data())
-def test_random_programs(engine, program, data):
+def test_random_programs(program, data):
     ground = [
         place
         for place, clause in enumerate(program.clauses)
@@ -95,7 +96,10 @@ def test_random_programs(engine, program, data):
     assume(not Oracle(declaring(program, decisions, even)).has_undecided_atom())
     atoms = [*program.queries, *(option for options in decisions for option in options)]
     utilities = [(Literal(atom, data.draw(st.booleans())), data.draw(WORTHS)) for atom in atoms]
-    check_strategy(program, decisions, utilities, engine)
+    problem = program, decisions, utilities
+    model, expected = model_of(*problem), scores(*problem)
+    for engine in ENGINES:
+        check_strategy(model, expected, engine)
 
 
 @pytest.mark.parametrize("coins", [[0.2], [1.0], [0.1, 0.5, 0.85], [0.3, 0.6, 0.95, 1.0]])

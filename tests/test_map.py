@@ -3,35 +3,32 @@
 import json
 import pickle
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 
 import plp
-from tests.oracle import Literal, Oracle
+from plp.options import ENGINES
+from tests.oracle import Oracle
 from tests.processes import output
 from tests.random_programs import PROGRAMS
-from tests.test_against_oracle import close_to, each_engine, outcome
+from tests.test_against_oracle import close_to, outcome
 
 
-def check_state(program, engine):
-    oracle = Oracle(program)
-    state = outcome(lambda: plp.parse(str(program)).map(engine=engine), oracle, program.evidence)
-    if state is not None:
-        weights = Counter()
-        for world in oracle.worlds():
-            if world.satisfies(program.evidence):
-                weights[frozenset(world.true.intersection(program.queries))] += world.weight
-        listed = [Literal(atom, state.atoms[str(atom)]) for atom in program.queries]
-        assert state.probability == close_to(max(weights.values()))
-        assert state.probability == close_to(oracle.weight_of([*listed, *program.evidence]))
-
-
-@each_engine
 @given(PROGRAMS)
-def test_the_state_is_the_likeliest(engine, program):
-    check_state(program, engine)
+def test_the_state_is_the_likeliest(program):
+    oracle, model, weights = Oracle(program), plp.parse(str(program)), Counter()
+    for world in oracle.worlds():
+        if world.satisfies(program.evidence):
+            weights[frozenset(world.true.intersection(program.queries))] += world.weight
+    for engine in ENGINES:
+        state = outcome(partial(model.map, engine=engine), oracle, program.evidence)
+        if state is not None:
+            true = frozenset(atom for atom in program.queries if state.atoms[str(atom)])
+            assert state.probability == close_to(max(weights.values())), engine
+            assert state.probability == close_to(weights[true]), engine
 
 
 def chain(steps, states, seed):
