@@ -22,6 +22,8 @@ class Semiring(Generic[T]):
     one: T
     # Whether `divide` conditions on the evidence. Otherwise a value is joint with it.
     divides = False
+    # Whether `divide` undoes `mul` by anything but zero, which spares the circuit its smoothing.
+    cancels = False
 
     def add(self, a: T, b: T, /) -> T:
         raise PlpError(f"the semiring {type(self).__name__} has no method add")
@@ -47,7 +49,10 @@ class Semiring(Generic[T]):
         return [*heads, self.remainder(heads)]
 
     def is_zero(self, value: T) -> bool:
-        return bool(value is self.zero or value == self.zero)
+        return _equal(value, self.zero)
+
+    def is_one(self, value: T) -> bool:
+        return _equal(value, self.one)
 
     def refined(self, values: list[T]) -> "Semiring[T] | None":
         """A semiring to start again in, if this one has lost too much of these values."""
@@ -78,3 +83,8 @@ class Measure(Probabilities[T]):
     """
 
     divides = True
+
+
+def _equal(a: Any, b: Any) -> bool:
+    same: Any = a is b or a == b
+    return bool(same.all() if hasattr(same, "all") else same)  # Arrays compare entry by entry.

@@ -36,7 +36,9 @@ def _digits(number: int) -> str:
 
 class _Decimals(Probabilities[Decimal]):
     zero, one = Decimal(0), Decimal(1)
+    cancels = True
     mul = staticmethod(WIDE.multiply)
+    divide = staticmethod(WIDE.divide)
     of = staticmethod(decimal_of)
     result = staticmethod(float)
     text = staticmethod(decimal_text)
@@ -44,7 +46,6 @@ class _Decimals(Probabilities[Decimal]):
 
 class Probability(_Decimals, Measure[Decimal]):
     add = staticmethod(WIDE.add)
-    divide = staticmethod(WIDE.divide)
 
 
 class MaxProduct(_Decimals):
@@ -143,16 +144,21 @@ class Boolean(Probabilities[bool]):
         return "true" if value else "false"
 
 
-class Counting(Semiring[int]):
-    """The number of worlds, whatever the labels."""
+class Counting(Semiring[int | Fraction]):
+    """The number of worlds, whatever the labels. On the way there, it may be a share of them."""
 
     zero, one = 0, 1
+    cancels = True
     add = staticmethod(operator.add)
     mul = staticmethod(operator.mul)
-    text = staticmethod(_digits)
+    divide = staticmethod(Fraction)
+    result = staticmethod(int)
 
-    def weights(self, choice: Choice) -> list[int]:
-        return [1] * len(choice.labels) + [int(has_remainder(choice))]
+    def weights(self, choice: Choice) -> list[int | Fraction]:
+        return [*[1] * len(choice.labels), int(has_remainder(choice))]
+
+    def text(self, value: int | Fraction) -> str:
+        return _digits(int(value))
 
 
 def has_remainder(choice: Choice) -> bool:

@@ -8,11 +8,13 @@ from functools import cache
 from itertools import product
 from random import Random
 
+import numpy as np
 import pytest
 
 import plp
 from plp.semirings import NAMED, semiring_of
 from plp.semirings.labels import Choice
+from tests.benchmarks.fields import grammar
 from tests.circuit.worlds import choices_of, random_program, relabelled, total, worlds_of
 from tests.processes import output
 
@@ -70,17 +72,34 @@ def test_semirings_of_probabilities(engine):
             assert [circuit.evaluate(name) for name in names] == expected
 
 
-def test_many_answers_under_evidence_on_all_their_choices(monkeypatch):
-    """One backward pass gives what compiling each answer gives."""
-    for seed in SEEDS:
+@pytest.mark.parametrize("evidence", ["", "seen :- a ; b ; c ; d ; \\+a. evidence(seen)."])
+def test_every_route_gives_what_compiling_each_answer_gives(monkeypatch, evidence):
+    names = "counting", "max-product", "cost", "max-min", "top-50"
+    for seed in SEEDS[:15]:
         program = random_program(seed)
-        model = plp.parse(str(program), "seen :- a ; b ; c ; d ; \\+a. evidence(seen).")
-        for name in ("counting", "max-product", "cost", "top-50") * bool(total(worlds_of(program))):
-            monkeypatch.setattr("plp.tasks.evaluate.MANY_ANSWERS", 100)
-            apart = model.evaluate(name)
-            monkeypatch.setattr("plp.tasks.evaluate.MANY_ANSWERS", 1)
-            for atom, value in model.evaluate(name).items():
-                assert value == (apart[atom] if name == "top-50" else close(apart[atom]))
+        if not total(worlds_of(program)):
+            continue
+        model = plp.parse(str(program), evidence, "0.5::x. 0.25::y. z :- x ; y. evidence(z).")
+        folded = [model.evaluate(name) for name in names]
+        with monkeypatch.context() as patch:
+            patch.setattr("plp.tasks.evaluate.folded_values", lambda *_: None)
+            for many in 1, 100:
+                patch.setattr("plp.semirings.smooth.MANY_ANSWERS", many)
+                for name, values in zip(names, folded, strict=True):
+                    for atom, value in model.evaluate(name).items():
+                        assert values[atom] == (value if name == "top-50" else close(value))
+
+
+def test_answers_that_repeat_the_evidence():
+    """Asking which rules made a sentence, each answer's part of the circuit has all of it."""
+    lines = [line for line in grammar(32, Random(1)) if not line.startswith("query")]
+    model = plp.parse("\n".join(lines), "evidence(sentence).")
+    sentence = next(line for line in lines if line.startswith("sentence"))
+    words = sentence.removeprefix("sentence :- s(").removesuffix(",[]).")
+    rules = model.evaluate("max-product", f"np_rule({words}, _)", "np_rule([the,dog], _)")
+    best = model.evaluate("max-product", "true")["true"]
+    assert max(model.evaluate("max-product", f"np_rule({words}, _)").values()) == close(best)
+    assert rules[f"np_rule({words}, modified)"] == 0
 
 
 def test_a_circuit_takes_observations_in_any_semiring():
@@ -231,6 +250,14 @@ def test_a_semiring_of_the_users_own():
     assert circuit.evaluate(Sets(), {"a": "x", "b": "y"}) == expected
     assert {(1, 2)} in circuit.evaluate(Sets, {"a": (1, 2)})
     assert repr(plp.parse("1::a.").evaluate(Sets, "a")["a"]) == "frozenset({frozenset({1})})"
+
+
+def test_a_semiring_of_arrays():
+    class Costs(plp.Semiring):
+        zero, one, add, mul, value = np.full(2, np.inf), np.zeros(2), np.minimum, np.add, np.array
+
+    model = plp.parse("[1, 5]::a. [2, 3]::b. q :- a ; b.")
+    assert model.evaluate(Costs, "q")["q"].tolist() == [1, 3]
 
 
 def test_costs_from_a_table():
