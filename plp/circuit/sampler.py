@@ -1,4 +1,8 @@
-"""Drawing models of a smooth circuit in proportion to their weights: one walk from the root."""
+"""Drawing models of a smooth circuit in proportion to their weights, a word of them at a time.
+
+The worlds flow down from the root together. Each node shares out among its terms those that have
+reached it, so a node that many worlds pass through is visited once.
+"""
 
 from typing import Final, final
 
@@ -12,102 +16,156 @@ from plp.circuit.evaluate import weigh
 from plp.circuit.smooth import SmoothCircuit
 from plp.circuit.values import ScaledValues
 from plp.limits import Budget
+from plp.lineage.worlds import EVERY_LANE, LANES, some_of
+
+_UNPLACED: Final = -1
+_STRETCH_BITS: Final = 5
 
 
 @final
 class Sampler:
-    """Node n has the terms from `bounds[n]` to `bounds[n + 1]`, but for those of weight 0.
+    """The *places* are the inputs, then one for ONE, then the sums, each after its operands.
 
-    A term has two `operands`, where a leaf is the complement of its input, and in `sums` its share
-    of the node together with the terms before it.
+    Place p has the terms from `bounds[p]` to `bounds[p + 1]`, but for those of weight 0, and a term
+    has two `operands`. Halving a run of terms ends the first half at some term, whose entry in
+    `chances` is that half's share of the run.
     """
 
-    def __init__(self, root: i64, bounds: Ints, operands: Ints, sums: vec[float]) -> None:
+    def __init__(
+        self, input_count: i64, root: i64, bounds: Ints, operands: Ints, chances: vec[float]
+    ) -> None:
+        self._input_count: Final = input_count
         self._root: Final = root
         self._bounds: Final = bounds
         self._operands: Final = operands
-        self._sums: Final = sums
-        self._pending: Final = Ints()
+        self._chances: Final = chances
+        # The worlds that have reached each place, and the stretches of places that have any.
+        self.words: Final = vec[i64]([0] * bounds.size)
+        self._is_reached: Final = Ints(1 + (bounds.size >> _STRETCH_BITS))
 
     def __reduce__(self) -> tuple[object, ...]:
-        lists = self._bounds.to_list(), self._operands.to_list(), list(self._sums)
-        return _unpacked, (self._root, *lists)
+        lists = self._bounds.to_list(), self._operands.to_list(), list(self._chances)
+        return _unpacked, (self._input_count, self._root, *lists)
 
-    def draw(self, random: Random, inputs: Ints) -> None:
-        """Fill `inputs` with those of one model. Some model must weigh more than 0."""
-        inputs.clear()
-        self._walk(random, inputs)
+    def draw(self, random: Random, budget: Budget) -> None:
+        """Draw a model for each lane. `words` then has, for each input, the lanes that hold it."""
+        words, bounds = self.words, self._bounds
+        for place in range(self._input_count):
+            words[place] = 0
+        self._send(EVERY_LANE, self._root)
+        visited: i64 = 0
+        for stretch in range(self._root >> _STRETCH_BITS, -1, -1):
+            if not self._is_reached[stretch]:
+                continue
+            start = stretch << _STRETCH_BITS
+            place = min(self._root, start + (1 << _STRETCH_BITS) - 1)
+            while place >= start and place > self._input_count:
+                if words[place] != 0:
+                    self._share_out(words[place], bounds[place], bounds[place + 1] - 1, random)
+                    words[place] = 0
+                    visited += 1
+                place -= 1
+            self._is_reached[stretch] = 0
+        budget.spend(1 + 2 * visited + self._is_reached.size // 16)
 
     def draws(self, random: Random, count: i64, budget: Budget) -> Ints:
         """The inputs of so many models, one after another."""
-        inputs = Ints()
-        for _ in range(count):
-            before = inputs.size
-            self._walk(random, inputs)
-            budget.spend(1 + inputs.size - before)
+        inputs, words = Ints(), self.words
+        while count > 0:
+            width: i64 = count if count < LANES else LANES
+            self.draw(random, budget)
+            for lane in range(width):
+                for place in range(self._input_count):
+                    if words[place] >> lane & 1 != 0:
+                        inputs.push(place)
+            budget.spend(width * self._input_count // 4)
+            count -= width
         return inputs
 
-    def _walk(self, random: Random, inputs: Ints) -> None:
-        pending, operands = self._pending, self._operands
-        pending.push(self._root)
-        while pending.size:
-            node = pending.pop()
-            if node < 0:
-                inputs.push(~node)
-            elif node != ONE:
-                term = self._pick(node, random)
-                pending.push(operands[2 * term])
-                pending.push(operands[2 * term + 1])
-
-    def _pick(self, node: i64, random: Random) -> i64:
-        low, high = self._bounds[node], self._bounds[node + 1] - 1
-        if low == high:
-            return low
-        point = random.random()
+    def _share_out(self, lanes: i64, low: i64, high: i64, random: Random) -> None:
         while low < high:
             middle = (low + high) >> 1
-            if point < self._sums[middle]:
+            first = some_of(lanes, self._chances[middle], random)
+            if first == lanes:
                 high = middle
             else:
+                if first != 0:
+                    self._share_out(first, low, middle, random)
+                lanes ^= first
                 low = middle + 1
-        return low
+        self._send(lanes, self._operands[2 * low])
+        self._send(lanes, self._operands[2 * low + 1])
+
+    def _send(self, lanes: i64, place: i64) -> None:
+        self.words[place] |= lanes
+        self._is_reached[place >> _STRETCH_BITS] = 1
 
 
 def sampler_of(smooth: SmoothCircuit, weights: vec[float], budget: Budget) -> Sampler | None:
     """None if every model weighs 0."""
-    circuit, count = smooth.circuit, smooth.circuit.node_count()
-    budget.reserve(28 * count + 16 * circuit.term_count())
-    values = ScaledValues(count)
+    circuit, inputs = smooth.circuit, smooth.input_count()
+    budget.reserve(36 * circuit.node_count() + 16 * circuit.term_count())
+    values = ScaledValues(circuit.node_count())
     weigh(circuit, values, weights, budget)
     if values.get(smooth.root).is_zero():
         return None
-    name = Ints(count)
-    for node in range(count):
-        name[node] = node
-    for leaf in range(circuit.leaf_node.size):
-        name[circuit.leaf_node[leaf]] = ~circuit.leaf_outcome[leaf]
-
+    place, count = _places(smooth), inputs + circuit.node_count()
     bounds = Ints(count + 1)
     for block in circuit.blocks:
         for at in range(0, block.size, 3):
             if not values.get(block[at + 1]).is_zero() and not values.get(block[at + 2]).is_zero():
-                bounds[block[at] + 1] += 1
-    for node in range(count):
-        bounds[node + 1] += bounds[node]
-    filled, operands, sums = Ints(count), Ints(2 * bounds.last()), vec[float]([0.0] * bounds.last())
+                bounds[place[block[at]] + 1] += 1
+    for each in range(count):
+        bounds[each + 1] += bounds[each]
+    filled, operands = Ints(count), Ints(2 * bounds.last())
+    chances = vec[float]([0.0] * bounds.last())
     for block in circuit.blocks:
         for at in range(0, block.size, 3):
             node, left, right = block[at], block[at + 1], block[at + 2]
             product = values.get(left).times(values.get(right))
             if not product.is_zero():
-                term = bounds[node] + filled[node]
-                operands[2 * term], operands[2 * term + 1] = name[left], name[right]
-                sums[term] = float(product.over(values.get(node)))
-                sums[term] += sums[term - 1] if filled[node] else 0.0
-                filled[node] += 1
+                term = bounds[place[node]] + filled[place[node]]
+                operands[2 * term], operands[2 * term + 1] = place[left], place[right]
+                chances[term] = float(product.over(values.get(node)))
+                filled[place[node]] += 1
         budget.spend(block.size)
-    return Sampler(name[smooth.root], bounds, operands, sums)
+    for each in range(count):
+        if filled[each] > 1:
+            _halve(chances, bounds[each], bounds[each + 1] - 1)
+    return Sampler(inputs, place[smooth.root], bounds, operands, chances)
 
 
-def _unpacked(root: int, bounds: list[int], operands: list[int], sums: list[float]) -> Sampler:
-    return Sampler(root, ints_of(bounds), ints_of(operands), vec[float](sums))
+def _places(smooth: SmoothCircuit) -> Ints:
+    """A sum gets its place when it is first read, which is after all its terms."""
+    circuit, last = smooth.circuit, smooth.input_count()
+    place = Ints(circuit.node_count(), _UNPLACED)
+    place[ONE] = last
+    for leaf in range(circuit.leaf_node.size):
+        place[circuit.leaf_node[leaf]] = circuit.leaf_outcome[leaf]
+    for block in circuit.blocks:
+        for at in range(block.size):
+            if at % 3 != 0 and place[block[at]] == _UNPLACED:
+                last += 1
+                place[block[at]] = last
+    for node in range(place.size):
+        if place[node] == _UNPLACED:
+            last += 1
+            place[node] = last
+    return place
+
+
+def _halve(shares: vec[float], low: i64, high: i64) -> float:
+    """Turn the shares of a run of terms into a sampler's `chances`, and return their sum."""
+    if low == high:
+        return shares[low]
+    middle = (low + high) >> 1
+    first = _halve(shares, low, middle)
+    total = first + _halve(shares, middle + 1, high)
+    shares[middle] = first / total if total > 0.0 else 0.0
+    return total
+
+
+def _unpacked(
+    input_count: int, root: int, bounds: list[int], operands: list[int], chances: list[float]
+) -> Sampler:
+    return Sampler(input_count, root, ints_of(bounds), ints_of(operands), vec[float](chances))

@@ -72,14 +72,10 @@ class Picks:
                 undecided &= ~self.words[outcome]
         budget.spend(4 * choices.size)
 
-    def clear(self, outcomes: Ints) -> None:
+    def put(self, outcomes: Ints, words: vec[i64]) -> None:
+        """Give these outcomes the first so many words."""
         for position in range(outcomes.size):
-            self.words[outcomes[position]] = 0
-
-    def put(self, lane: i64, positions: Ints, outcomes: Ints) -> None:
-        """Let one world pick the outcomes at these positions."""
-        for at in range(positions.size):
-            self.words[outcomes[positions[at]]] |= 1 << lane
+            self.words[outcomes[position]] = words[position]
 
     def of(self, outcomes: Ints) -> list[int]:
         return [int(self.words[outcomes[position]]) for position in range(outcomes.size)]

@@ -1,6 +1,7 @@
 """`Model.sample` and `Model.estimate`.
 
-Counted steps, never the clock, choose between the lineage and running forward.
+Counted steps choose between the lineage and running forward. Neither the clock nor the number of
+samples has a say, so that a seed always starts the same sequence.
 """
 
 import gc
@@ -12,7 +13,7 @@ from plp.errors import LimitError, PlpError, ProgramError
 from plp.goals import Given, Goal, asked, conditions, contradiction, grounded
 from plp.grounding.program import Program
 from plp.inference.allowance import within
-from plp.inference.approximate.draws import drawer_for
+from plp.inference.approximate.draws import stints_for
 from plp.inference.approximate.forward import has_no_grounding
 from plp.inference.approximate.question import Question
 from plp.inference.conflict import Impossible
@@ -30,7 +31,7 @@ __all__ = ["ESTIMATE_COUNT", "Order", "estimate", "sample"]
 ESTIMATE_COUNT = 100_000
 _FIRST_RATION = 1e6
 # A grounding may have no end, so it is not worth more than so many forward samples, or steps.
-_MOST_SAMPLES_A_GROUNDING = 300
+_SAMPLES_A_GROUNDING = 300
 _MOST_GROUNDING = 1e7
 
 
@@ -83,18 +84,17 @@ def _checked(order: Order) -> Order:
 def _sampler(
     program: Program, goals: Sequence[Goal], given: Given, order: Order, budget: Budget, engine: str
 ) -> OnLineage | Forward:
-    """Grounding and a forward run take turns, until one proves the cheaper for this many."""
+    """Grounding and a forward run take turns, until one proves the cheaper."""
     wanted = [asked(goal, program.operators) for goal in goals]
     observed = conditions(given, program.operators)
     forward, ration = Forward(program, wanted, observed, order, budget), _FIRST_RATION
     ground = partial(grounded, program, wanted, observed, order.merge)
-    worth = min(order.size / 4, _MOST_SAMPLES_A_GROUNDING)
     try:
         budget.watch.begin("sampling")
         while (grounding := within(ration, budget, ground)) is None:
             gc.collect()  # An abandoned machine is cyclic, and may be large.
             steps = within(ration, budget, forward.steps_a_sample)
-            if steps is not None and min(steps * worth, _MOST_GROUNDING) < ration:
+            if steps is not None and min(steps * _SAMPLES_A_GROUNDING, _MOST_GROUNDING) < ration:
                 return forward
             ration *= 4
     except LimitError:
@@ -107,6 +107,6 @@ def _sampler(
         return forward
     question = Question(grounding.lineage, grounding.answers, grounding.evidence, budget, engine)
     try:
-        return OnLineage(drawer_for(question, order.size), grounding, program.operators, order)
+        return OnLineage(stints_for(question), grounding, program.operators, order)
     except Impossible as conflict:
         raise contradiction(conflict, grounding, observed) from None

@@ -35,26 +35,29 @@ def is_plausible(hits, count, chance):
     return sum(k * math.log(k / count / p) for k, p in pairs if k) < 17
 
 
-def relaxed(question, count):
+def relaxed(question):
     """The proposal of a low rung, which leaves worlds to reject."""
     proposals = draws._Proposals(question)
     proposals._ladder._grow(question.budget)
     return draws.Drawer(question, proposals._relaxed(len(proposals._ladder.order), question.budget))
 
 
-def from_the_circuit(question, count):
+def from_the_circuit(question):
     return draws.Drawer(question, draws._Proposals(question).exact(question.budget))
 
 
 def go(way, monkeypatch):
+    def use(drawer):
+        monkeypatch.setattr(task, "stints_for", lambda asked: iter([draws.Stint(drawer(asked))]))
+
     if way == "forward":
         monkeypatch.setattr(task, "within", too_large)
     elif way == "rejection":
-        monkeypatch.setattr(task, "drawer_for", lambda question, _: draws.Drawer(question))
+        use(draws.Drawer)
     elif way == "circuit":
-        monkeypatch.setattr(task, "drawer_for", from_the_circuit)
+        use(from_the_circuit)
     elif way == "relaxed":
-        monkeypatch.setattr(task, "drawer_for", relaxed)
+        use(relaxed)
         monkeypatch.setattr(ladder, "_FIRST_RUNG", 1)
         monkeypatch.setattr(Question, "_is_easy", lambda *_: False)
 
@@ -212,6 +215,17 @@ def test_a_limit_ends_an_estimate_with_what_it_has():
     estimates = plp.parse("0.5::a.").estimate("a", count=10**15, timeout=0.3)
     assert "time limit" in estimates.stopped
     assert is_plausible(round(estimates.count * estimates["a"].probability), estimates.count, 0.5)
+
+
+@pytest.mark.parametrize("way", ["auto", "forward"])
+def test_a_seed_starts_the_same_sequence_whatever_the_count(monkeypatch, way):
+    go(way, monkeypatch)
+    rarity, most = (0.02, 3000) if way == "auto" else (0.9, 200)
+    model = plp.parse(f"0.5::p(1). 0.5::p(2). {rarity}::seen :- p(_). evidence(seen).")
+    longest = list(model.sample("p(_)", count=most, seed=1))
+    for count in (1, 7, 100, 150):
+        assert list(model.sample("p(_)", count=count, seed=1)) == longest[:count]
+    assert longest[:50] != longest[100:150]
 
 
 def test_results_pickle():

@@ -5,7 +5,9 @@ by their own weights. Where it does not compile, the circuit is of a relaxation 
 the evidence does, and the worlds that then fail the evidence are rejected.
 """
 
+import sys
 from collections import deque
+from collections.abc import Iterator
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
@@ -31,6 +33,8 @@ _TRIAL_SHARE = 0.125  # Of a ration: what it may cost to measure how many worlds
 _ENOUGH_TO_MEASURE = 200
 _PROGRESS = 0.6
 _BEARABLE_RATIONS = 100
+_FIRST_STINT = 100
+_STINT_GROWTH = 10
 
 
 class Proposal(NamedTuple):
@@ -68,12 +72,8 @@ class Drawer:
         picks, queries = self.question.picks, self.question.queries.size
         picks.toss(self._free, random, budget)
         if self._proposal is not None:
-            picks.clear(self._proposed)
-            inputs = Ints()
-            for lane in range(LANES):
-                self._proposal.sampler.draw(random, inputs)
-                picks.put(lane, inputs, self._proposed)
-            budget.spend(LANES * inputs.size)
+            self._proposal.sampler.draw(random, budget)
+            picks.put(self._proposed, self._proposal.sampler.words)
         words, kept = self.question.evaluated(budget), EVERY_LANE
         for word in words[queries:]:
             kept &= word
@@ -90,25 +90,39 @@ class Drawer:
         return kept / tried, (budget.spent - start) / tried
 
 
-def drawer_for(question: Question, count: int) -> Drawer:
-    """Look for a better proposal until the samples cost less than that, or it gains little."""
+class Stint(NamedTuple):
+    """So many samples are to come from one drawer."""
+
+    drawer: Drawer
+    size: int = sys.maxsize
+
+
+def stints_for(question: Question) -> Iterator[Stint]:
+    """Look for a better proposal whenever the next stint would cost more than that.
+
+    So the effort grows with the samples drawn, and the first do not depend on how many follow.
+    """
     question.refuse_false_evidence()
     drawer, budget, ration = Drawer(question), question.budget, first_ration(question.formula)
-    proposals, before = _Proposals(question), inf
+    proposals, before, size = _Proposals(question), inf, _FIRST_STINT
     while question.evidence.size:
         share, steps = drawer.trial(_TRIAL_SHARE * ration)
-        to_go = count * steps / share if share else inf
-        has_stalled = to_go > _PROGRESS * before and to_go < _BEARABLE_RATIONS * ration
-        if share > _LIKELY_ENOUGH or to_go < 2 * ration or has_stalled:
+        if share > _LIKELY_ENOUGH:
             break
-        before = to_go
+        cost = steps / share if share else inf
+        has_stalled = cost > _PROGRESS * before
+        while size * cost < (_BEARABLE_RATIONS if has_stalled else 2) * ration:
+            yield Stint(drawer, size)
+            size *= _STINT_GROWTH
+        before = cost
         exact = within(ration / proposals.doubt(), budget, proposals.exact)
         if exact is not None:
-            return Drawer(question, exact)
+            drawer = Drawer(question, exact)
+            break
         relaxed = proposals.tighter(ration)
         drawer = drawer if relaxed is None else Drawer(question, relaxed)
         ration *= 2
-    return drawer
+    yield Stint(drawer)
 
 
 class _Proposals:

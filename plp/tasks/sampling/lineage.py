@@ -1,13 +1,13 @@
 """Samples of a program that has a grounding."""
 
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import chain, count, islice
 
 from librt.random import Random
 
 from plp.arrays import ints_of
 from plp.grounding.question import Grounding
-from plp.inference.approximate.draws import Batch, Drawer
+from plp.inference.approximate.draws import Batch, Drawer, Stint
 from plp.inference.approximate.ladder import lanes_of
 from plp.limits import Budget
 from plp.results.samples import Atoms, Sample
@@ -16,13 +16,17 @@ from plp.tasks.sampling.common import Heads, Order, Tally, block_random
 from plp.workers import Workers
 
 _STEPS_A_BLOCK = 1_000_000
+_BLOCKS_A_STINT = 1 << 64  # More than any needs, so that no two blocks share a seed.
 
 
 class OnLineage:
     def __init__(
-        self, drawer: Drawer, grounding: Grounding, operators: Operators, order: Order
+        self, stints: Iterator[Stint], grounding: Grounding, operators: Operators, order: Order
     ) -> None:
-        self._drawer = drawer
+        first = next(stints)  # So that impossible evidence is refused at once.
+        drawer = first.drawer
+        self._stints = chain([first], stints)
+        self._budget = drawer.question.budget
         self._order = order
         terms = [*map(grounding.answer_value, range(grounding.answers.size))]
         self._atoms = Atoms(terms, [] if order.merge else grounding.goals, operators)
@@ -32,14 +36,13 @@ class OnLineage:
         self._heads = Heads(grounding.lineage, listed, operators) if order.facts else None
 
     def samples(self, workers: Workers) -> Iterator[Sample]:
-        budget = self._drawer.question.budget
         for kept, queries, outcomes in self._batches(workers):
             for lane in lanes_of(kept):
                 bit, facts = 1 << lane, None
                 if self._heads:
                     words = zip(self._outcomes, outcomes, strict=True)
                     facts = self._heads.facts([outcome for outcome, word in words if word & bit])
-                budget.spend(100 + 4 * (len(queries) + len(outcomes)))
+                self._budget.spend(100 + 4 * (len(queries) + len(outcomes)))
                 yield Sample(self._atoms, [word & bit != 0 for word in queries], facts)
 
     def count(self, workers: Workers) -> None:
@@ -52,9 +55,19 @@ class OnLineage:
         return self._tally
 
     def _batches(self, workers: Workers) -> Iterator[Batch]:
-        left, stage = self._order.size, self._drawer.question.budget.watch.begin("sampling")
-        shared = self._drawer, self._outcomes, self._order.seed, left
-        for block in workers.map(_draw_block, shared, count()):
+        left = self._order.size
+        for number, (drawer, size) in enumerate(self._stints):
+            blocks = count(number * _BLOCKS_A_STINT)
+            yield from self._drawn_by(drawer, min(size, left), blocks, workers)
+            if (left := left - size) <= 0:
+                return
+
+    def _drawn_by(
+        self, drawer: Drawer, left: int, blocks: Iterator[int], workers: Workers
+    ) -> Iterator[Batch]:
+        stage = self._budget.watch.begin("sampling")
+        shared = drawer, self._outcomes, self._order.seed, left
+        for block in workers.map(_draw_block, shared, blocks):
             for batch in block:
                 kept = batch.kept
                 if kept.bit_count() > left:
