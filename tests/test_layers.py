@@ -15,8 +15,8 @@ LAYERS = [
         "options",
         "learning",
         "semirings",
-        "results",
         "pictures",
+        "results",
         "formulas",
         "tasks",
     ],
@@ -25,8 +25,7 @@ LAYERS = [
 ]
 
 # A term prints as the writer has it, which it imports at the moment of printing.
-# A result imports its picture in the same way, when a notebook displays it.
-EXCEPTIONS = {("terms", "syntax"), ("results", "pictures")}
+EXCEPTIONS = {("terms", "syntax")}
 
 
 def imported_layers(path: Path) -> set[str]:

@@ -2,13 +2,13 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from heapq import nlargest
 from typing import Any
 
 from plp.circuit.scaled import Scaled
 from plp.errors import PlpError
 from plp.pictures.picture import BLUE, INK, MUTED, PALE_BLUE, Picture, checked_limit, label_of
-from plp.results.answers import Answers
 from plp.watch import Watch
 
 _MOST_BARS = 1000
@@ -23,13 +23,15 @@ _SETTINGS: dict[Any, object] = {
 }
 
 
-def bar_chart(answers: Answers, limit: int) -> "Chart":
-    shown = list(range(len(answers)))
+def bar_chart(
+    count: int, text_at: Callable[[int], str], exact_at: Callable[[int], Scaled], limit: int
+) -> "Chart":
+    shown = list(range(count))
     caption = "" if shown else "There are no answers."
     if len(shown) > min(checked_limit(limit), _MOST_BARS):
-        shown = nlargest(min(limit, _MOST_BARS), shown, key=lambda at: answers.exact_at(at).log())
-        caption = f"The {len(shown):,} likeliest of {len(answers):,} answers."
-    return Chart([(label_of(answers.text_at(at)), answers.exact_at(at)) for at in shown], caption)
+        shown = nlargest(min(limit, _MOST_BARS), shown, key=lambda at: exact_at(at).log())
+        caption = f"The {len(shown):,} likeliest of {count:,} answers."
+    return Chart([(label_of(text_at(at)), exact_at(at)) for at in shown], caption)
 
 
 class Chart(Picture):

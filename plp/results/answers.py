@@ -112,7 +112,7 @@ class Answers(TermMap[float]):
         """A bar chart of the answers, or of the `limit` likeliest if there are more."""
         from plp.pictures.charts import bar_chart
 
-        return bar_chart(self, limit)
+        return bar_chart(len(self), self.text_at, self.exact_at, limit)
 
     def _shown_at(self, position: int) -> object:
         return self.exact_at(position)

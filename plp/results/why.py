@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 
 from plp.circuit.scaled import Scaled
 from plp.errors import Span
+from plp.pictures import html
 from plp.terms import Value
 
 Kind = Literal["rule", "choice", "certain", "repeat", "failure"]
 
 _DEEPEST_SHOWN = 40
 _WIDEST_ALIGNED = 60
+_HEADINGS = ("Facts that matter most", "if true", "if false", "")
 
 
 class Place(NamedTuple):
@@ -114,16 +116,15 @@ class Why:
 
     def lines(self) -> Iterator[str]:
         yield f"{self.goal}:\t{self.exact.text()}\n"
-        for number, proof in enumerate(self.proofs, 1):
-            yield f"\nProof {number}, with probability {proof.exact.text()}\n"
-            yield from tree_lines(proof.steps)
-        if self.failures:
-            yield "\nWhy not\n"
-            yield from tree_lines(self.failures)
-        else:
+        for title, steps in self._trees():
+            yield f"\n{title}\n"
+            yield from _aligned(
+                [(f"  {margin}{text}", *rest) for margin, text, *rest in _rows(steps)]
+            )
+        if not self.failures:
             yield f"\n{self.coverage()}\n"
         if self.facts:
-            rows = [("Facts that matter most", "if true", "if false", "")]
+            rows = [_HEADINGS]
             for text, place, _, if_true, if_false in self.facts:
                 rows.append((f"  {text}", if_true.text(), if_false.text(), str(place or "")))
             yield "\n"
@@ -136,22 +137,32 @@ class Why:
         return f"<Why {self.goal}: {self.exact.text()}, with {len(self.proofs)} of its proofs>"
 
     def _repr_html_(self) -> str:
-        from plp.pictures.html import why_html
+        answer = [
+            html.code(self.goal),
+            f"<b>{self.exact.text()}</b>",
+            html.bar(0, self.probability),
+        ]
+        parts = [html.grid([answer])]
+        parts += [html.tree(title, _rows(steps)) for title, steps in self._trees()]
+        parts += [] if self.failures else [html.remark(self.coverage())]
+        if self.facts:
+            rows = [[f"<b>{heading}</b>" for heading in _HEADINGS]]
+            for text, _, _, if_true, if_false in self.facts:
+                swing = html.bar(float(if_false), float(if_true))
+                rows.append([html.code(text), if_true.text(), if_false.text(), swing])
+            parts.append(html.grid(rows))
+        return html.block(*parts)
 
-        return why_html(self)
+    def _trees(self) -> Iterator[tuple[str, list[Step]]]:
+        for number, proof in enumerate(self.proofs, 1):
+            yield f"Proof {number}, with probability {proof.exact.text()}", proof.steps
+        if self.failures:
+            yield "Why not", self.failures
 
 
-def tree_lines(steps: list[Step]) -> Iterator[str]:
-    rows = [
-        (f"  {margin}{step.text}", step.weight_text(), step.remark())
-        for margin, step in with_margins(steps)
-    ]
-    return _aligned(rows)
-
-
-def with_margins(steps: list[Step]) -> list[tuple[str, Step]]:
-    """The steps with the branches that lead to them. What lies very deep is only counted."""
-    drawn: list[tuple[str, Step]] = []
+def _rows(steps: list[Step]) -> list[tuple[str, str, str, str]]:
+    """Each step's branches, text, weight and remark. What lies very deep is only counted."""
+    drawn = []
     has_later = [False] * (_DEEPEST_SHOWN + 1)
     hidden = 0
     for step in reversed(steps):
@@ -162,7 +173,8 @@ def with_margins(steps: list[Step]) -> list[tuple[str, Step]]:
         if hidden:
             step, hidden = step._replace(note=f"by {hidden:,} more steps"), 0
         trunk = "".join("│  " if later else "   " for later in has_later[1:depth])
-        drawn.append((trunk + ("├─ " if has_later[depth] else "└─ ") * bool(depth), step))
+        margin = trunk + ("├─ " if has_later[depth] else "└─ ") * bool(depth)
+        drawn.append((margin, step.text, step.weight_text(), step.remark()))
         has_later[depth:] = [True] + [False] * (_DEEPEST_SHOWN - depth)
     return drawn[::-1]
 
