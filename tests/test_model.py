@@ -211,6 +211,20 @@ def test_the_ground_program_keeps_odd_names_apart():
     assert dict(twin.query()) == approx(dict(model.query(*goals, given="\\+ (b, aux(_))")))
 
 
+def test_the_ground_program_keeps_names_that_are_operators():
+    model = plp.parse(
+        ":- op(700, xfx, likes). :- op(1150, fx, maybe). 0.5::(a likes b). 0.2::(maybe x).",
+        "1/3::'?'; 2/3::(-(a)). (maybe y) :- \\+ (maybe x), \\+ '?', \\+ -(a) ; a likes b, '?'.",
+        "evidence(\\+ (maybe x)). query((maybe y)). query(a likes _). query('?').",
+    )
+    assert dict(plp.parse(model.ground()).query()) == pytest.approx(dict(model.query()))
+
+
+def test_a_dnf_is_indexed_as_it_unpacks():
+    (dnf,) = plp.parse("0.5::a.").dnf("a")
+    assert (dnf[0], dnf[1], dnf[-1]) == dnf[:] == tuple(dnf) == (dnf.atom, dnf.proofs, True)
+
+
 def test_the_best_proofs_of_a_huge_dnf():
     model = plp.parse("""
         0.6::link(_, _).

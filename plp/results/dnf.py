@@ -26,7 +26,7 @@ class Proof(NamedTuple):
 
 @dataclass(frozen=True)
 class Dnf:
-    """An answer's proofs, best first. It unpacks as its first three fields.
+    """An answer's proofs, best first. It unpacks and is indexed as its first three fields.
 
     `complete` says that there are no other proofs, and `ranked` that no other is likelier.
     """
@@ -38,6 +38,12 @@ class Dnf:
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.atom, self.proofs, self.complete))
+
+    def __len__(self) -> int:
+        return len([*iter(self)])
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return (*iter(self),)[index]
 
     def _repr_html_(self) -> str:
         from plp.pictures.html import table

@@ -5,14 +5,16 @@ clause, and is otherwise `choice(...)` or `aux(N)`.
 """
 
 from collections.abc import Iterator
-from fractions import Fraction
+from decimal import Decimal
+from functools import cache
+from itertools import count
 
-from plp.arrays import Groups
 from plp.grounding.clauses.reserved import RESERVED
 from plp.grounding.question import Grounding
 from plp.limits import Budget
 from plp.lineage.graph import NO_TERM
 from plp.lineage.literals import (
+    FALSE,
     TRUE,
     atom_literal,
     index_of,
@@ -24,9 +26,10 @@ from plp.lineage.literals import (
     with_sign_of,
 )
 from plp.results.names import OutcomeNames
+from plp.syntax.constants import SYMBOL_CHARACTERS
 from plp.syntax.operators import NEGATIONS, Operators
-from plp.syntax.writer import write, write_clause
-from plp.terms import Term, Value, indicator, is_ground, joined
+from plp.syntax.writer import write, write_clause, write_float
+from plp.terms import Term, Value, indicator, is_ground
 
 _CLAUSE_FORMS = {":-", "::", "-->", "*->", "?-", "query", "evidence", ""}
 
@@ -44,24 +47,33 @@ def ground_program(grounding: Grounding, operators: Operators, budget: Budget) -
     """Lines of one clause each."""
     for declaration in operators.declared:
         yield write_clause(Term(":-", Term("op", *declaration))) + "\n"
-    for clause in _Lister(grounding).clauses():
+    for clause in _Lister(grounding, operators, budget).clauses():
         budget.spend(200)
-        yield write_clause(clause, operators) + "\n"
+        yield clause + ".\n"
 
 
 class _Lister:
-    def __init__(self, grounding: Grounding) -> None:
+    """A name is written once, however many clauses it stands in."""
+
+    def __init__(self, grounding: Grounding, operators: Operators, budget: Budget) -> None:
         self.grounding = grounding
+        self.operators = operators
+        self.budget = budget
         self.lineage = lineage = grounding.lineage
         self.outcome_names = OutcomeNames(lineage)
-        self.by_head = Groups(lineage.atom_count(), lineage.rules.head)
-        self.names: dict[int, Value] = {TRUE: "true"}
+        self.bodies: list[list[list[int]]] = [[] for _ in range(lineage.atom_count())]
+        for rule, head in enumerate(lineage.rules.head.to_list()):
+            budget.spend(20)
+            self.bodies[head].append(lineage.rules.body(rule))
+        self.names = {TRUE: "true"}
         self.taken: set[str] = set()
+        self.literal = cache(self._literal)
+        self.resolved = cache(self._resolved)
 
-    def clauses(self) -> Iterator[Value]:
+    def clauses(self) -> Iterator[str]:
         grounding = self.grounding
         answers, evidence = grounding.answers.to_list(), grounding.evidence.to_list()
-        definitions: list[tuple[Value, int]] = []
+        definitions: list[tuple[str, int]] = []
         queries = [
             self._name_answer(grounding.answer_value(index), literal, definitions)
             for index, literal in enumerate(answers)
@@ -69,26 +81,21 @@ class _Lister:
         atoms, choices = self._relevant(answers + evidence)
         for atom in atoms:
             self._name_atom(atom)
-        for choice in choices:
-            yield self._choice(choice)
+        yield from map(self._choice, choices)
         for atom in atoms:
             head = self.names[atom_literal(atom)]
-            for body in self._bodies(atom) or [[negate(TRUE)]]:
+            for body in self.bodies[atom] or [[FALSE]]:
                 yield self._rule(head, body)
         yield from (self._rule(head, [literal]) for head, literal in definitions)
-        yield from (Term("evidence", self._literal(literal)) for literal in evidence)
-        yield from (Term("query", query) for query in queries)
-
-    def _bodies(self, atom: int) -> list[list[int]]:
-        places = range(self.by_head.start(atom), self.by_head.end(atom))
-        return [self.lineage.rules.body(self.by_head[place]) for place in places]
+        yield from (f"evidence({self.literal(literal)})" for literal in evidence)
+        yield from (write(Term("query", query), self.operators) for query in queries)
 
     def _resolved(self, literal: int) -> int:
         """The outcome itself, in place of an atom that only repeats it."""
         atom = index_of(literal)
-        if is_outcome(literal) or self.by_head.count(atom) != 1:
+        if is_outcome(literal) or len(self.bodies[atom]) != 1:
             return literal
-        (body,) = self._bodies(atom)
+        (body,) = self.bodies[atom]
         if len(body) != 1 or not is_outcome(body[0]) or is_negated(body[0]):
             return literal
         head = self.lineage.choices.term[index_of(body[0])]
@@ -96,79 +103,85 @@ class _Lister:
         return with_sign_of(literal, body[0]) if same else literal
 
     def _relevant(self, roots: list[int]) -> tuple[list[int], list[int]]:
-        atoms, choices, pending = {index_of(TRUE)}, set(), list(roots)
+        atoms, choices, pending = {index_of(TRUE)}, set(), set(roots)
         while pending:
-            literal = self._resolved(pending.pop())
+            self.budget.spend(50)
+            literal = self.resolved(pending.pop())
             if is_outcome(literal):
                 choices.add(self.lineage.choices.choice_of[index_of(literal)])
             elif index_of(literal) not in atoms:
                 atoms.add(index_of(literal))
-                pending += (part for body in self._bodies(index_of(literal)) for part in body)
+                pending.update(*self.bodies[index_of(literal)])
         clause = self.lineage.choices.clause
         return sorted(atoms)[1:], sorted(choices, key=lambda choice: (clause[choice], choice))
 
-    def _claim(self, name: Value) -> bool:
-        text = write(name)
-        if text in self.taken or not _can_head(name) or not is_ground(name):
-            return False
-        self.taken.add(text)
-        return True
+    def _text(self, name: Value) -> str:
+        """An operator's term is bracketed, so that it reads the same wherever it stands."""
+        text = write(name, self.operators)
+        is_bare = text[0] in SYMBOL_CHARACTERS or self.operators.is_operator(indicator(name)[0])
+        return f"({text})" if is_bare else text
 
-    def _fresh(self) -> Value:
-        number = len(self.taken)
-        while not self._claim(Term("aux", number)):
-            number += 1
-        return Term("aux", number)
+    def _claim(self, name: Value) -> str:
+        """The name's text, or nothing if it cannot be had."""
+        self.budget.spend(100)
+        text = self._text(name)
+        if text in self.taken or not _can_head(name) or not is_ground(name):
+            return ""
+        self.taken.add(text)
+        return text
+
+    def _fresh(self) -> str:
+        return next(filter(None, (self._claim(Term("aux", n)) for n in count(len(self.taken)))))
 
     def _name_answer(
-        self, answer: Value, literal: int, definitions: list[tuple[Value, int]]
+        self, answer: Value, literal: int, definitions: list[tuple[str, int]]
     ) -> Value:
         """The goal to ask for this answer. Its atom takes its name, or gets a rule under it."""
-        atom, literal = answer, self._resolved(literal)
+        atom, literal = answer, self.resolved(literal)
         if isinstance(answer, Term) and answer.name in NEGATIONS and _can_head(answer.args[0]):
             atom, literal = answer.args[0], negate(literal)
         elif not _can_head(answer):
             atom = answer = Term("answer", answer)
-        if not is_negated(literal) and literal not in self.names and self._claim(atom):
-            self.names[literal] = atom
-        elif not is_ground(atom) or self._claim(atom):
-            definitions.append((atom, literal))
+        text = self._claim(atom)
+        if text and not is_negated(literal) and literal not in self.names:
+            self.names[literal] = text
+        elif text or not is_ground(atom):
+            definitions.append((self._text(atom), literal))
         return answer
 
     def _name_atom(self, atom: int) -> None:
         if atom_literal(atom) not in self.names:
             term = self.lineage.atom_term[atom]
-            name = Term("") if term == NO_TERM else self.lineage.glossary.value(term)
-            self.names[atom_literal(atom)] = name if self._claim(name) else self._fresh()
+            own = "" if term == NO_TERM else self._claim(self.lineage.glossary.value(term))
+            self.names[atom_literal(atom)] = own or self._fresh()
 
-    def _choice(self, choice: int) -> Value:
-        heads: list[Value] = []
-        for outcome in self.outcome_names.heads(choice):
+    def _choice(self, choice: int) -> str:
+        heads, names = [], self.outcome_names
+        for outcome in names.heads(choice):
             literal = outcome_literal(outcome)
             if literal not in self.names:
-                spellings = (self.outcome_names.name, self.outcome_names.long_name)
-                free = filter(self._claim, (spell(outcome) for spell in spellings))
-                self.names[literal] = next(free, None) or self._fresh()
-            heads.append(Term("::", self._label(outcome), self.names[literal]))
-        return joined(";", heads)
+                own = self._claim(names.name(outcome)) or self._claim(names.long_name(outcome))
+                self.names[literal] = own or self._fresh()
+            heads.append(f"{self._label(outcome)}::{self.names[literal]}")
+        return "; ".join(heads)
 
-    def _label(self, outcome: int) -> Value:
+    def _label(self, outcome: int) -> str:
         """The weight, as a fraction where a float would round it."""
-        weight = self.lineage.choices.weight[outcome]
-        exact = self.lineage.glossary.exact(self.lineage.choices.label[outcome])
-        if float(exact) == weight and Fraction(repr(weight)) != exact:
-            return Term("/", exact.numerator, exact.denominator)
-        return weight
+        choices = self.lineage.choices
+        weight, exact = choices.weight[outcome], self.lineage.glossary.exact(choices.label[outcome])
+        above, below = exact.as_integer_ratio()
+        if (above, below) != Decimal(repr(weight)).as_integer_ratio() and float(exact) == weight:
+            return write(Term("/", above, below))
+        return write_float(weight)
 
-    def _literal(self, literal: int) -> Value:
-        if literal == negate(TRUE):
+    def _literal(self, literal: int) -> str:
+        if literal == FALSE:
             return "fail"
-        name = self.names[positive(self._resolved(literal))]
-        return Term("\\+", name) if is_negated(literal) else name
+        return "\\+" * is_negated(literal) + self.names[positive(self.resolved(literal))]
 
-    def _rule(self, head: Value, body: list[int]) -> Value:
-        goals = [self._literal(literal) for literal in body if literal != TRUE]
-        return Term(":-", head, joined(",", goals)) if goals else head
+    def _rule(self, head: str, body: list[int]) -> str:
+        goals = ", ".join([self.literal(literal) for literal in body if literal != TRUE])
+        return f"{head} :- {goals}" if goals else head
 
 
 def _can_head(term: Value) -> bool:
