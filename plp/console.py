@@ -38,6 +38,7 @@ class Limits(Protocol):
 class Console:
     def __init__(self) -> None:
         self._results = sys.stdout
+        self._screen = sys.stderr if _is_screen(sys.stderr) else None
         self._next_redraw = _QUIET_SECONDS
         self.is_terminal = sys.stdout.isatty()
         self.coloured = _takes_colour(sys.stdout)
@@ -46,7 +47,7 @@ class Console:
     @contextmanager
     def question(self, limits: Limits) -> Iterator[Options]:
         """The options for the library calls of one question."""
-        progress = self._show_progress if _is_screen(sys.stderr) else None
+        progress = self._show_progress if self._screen else None
         watch = Watch(limits.timeout, limits.memory, progress)
         try:
             yield {"engine": limits.engine, "watch": watch}
@@ -128,12 +129,12 @@ class Console:
         if seconds >= self._next_redraw:
             self._next_redraw = seconds + _REDRAW_SECONDS
             line = f"{seconds:.1f} s  {stage}  {subject}"[:_PROGRESS_WIDTH]
-            print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+            print(_CLEAR_LINE + line, end="", file=self._screen, flush=True)
 
     def _clear_progress(self) -> None:
         if self._next_redraw > _QUIET_SECONDS:
             self._next_redraw = _QUIET_SECONDS
-            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+            print(_CLEAR_LINE, end="", file=self._screen, flush=True)
 
 
 def diverted(lines: Iterable[str], path: str | None) -> Iterator[str]:

@@ -37,6 +37,9 @@ def test_after_each_change_the_answers_are_the_oracles(program, engine, data):
         )
         for atom in program.queries if answers is not None else ():
             assert answers[str(atom)] == close_to(oracle.probability(atom))
+        if answers is not None:
+            kept, fresh = model.mpe(memo=memo, engine=engine), model.mpe(engine=engine)
+            assert kept.probability == close_to(fresh.probability)
         weighted = [
             at for at, it in left.items() if it.weights and len({*it.heads}) == len(it.heads)
         ]

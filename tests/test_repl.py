@@ -98,6 +98,52 @@ def test_a_new_probability_reuses_the_circuit(start, change):
     assert "circuits reused 1" in talk.said and "compiling" not in talk.said
 
 
+def test_an_mpe_reuses_its_circuit_under_new_weights(start):
+    talk = start()
+    talk("0.6::a. 0.7::b. q :- a, \\+b ; b, \\+a.")
+    assert talk(":mpe q -v") == "\\+a\nb\n% Probability: 0.28\n"
+    assert talk(":set a 0.9\n:mpe q -v") == "a\n\\+b\n% Probability: 0.27\n"
+    assert "circuits reused 1" in talk.said
+
+
+@pytest.mark.parametrize("question", ["q(X).", "q(3).", ":mpe q(1)", ":explain q(1)", ":dnf q(_)"])
+def test_a_repeated_question_is_recalled_with_what_the_program_wrote(start, monkeypatch, question):
+    talk = start()
+    talk("0.5::c(1). 0.5::c(2). q(X) :- writeln(hello), c(X).")
+    first = talk(question), talk.said
+    assert "hello" in talk.said
+    with monkeypatch.context() as patch:
+        patch.setattr(plp.Model, "__getattribute__", _only_operators)
+        assert (talk(question), talk.said) == first
+    assert talk(f":set c(_) 0\n{question}") != first[0] or question == "q(3)."
+
+
+def _only_operators(model, name):
+    assert name in ("operators", "_program", "files", "predicates"), name
+    return object.__getattribute__(model, name)
+
+
+def test_questions_that_differ_are_not_confused(start):
+    talk = start()
+    talk("0.5::c(1). 0.2::c(2).")
+    questions = ["c(X).", ":any c(X)", ":any c(X) | c(1)", ":any c(X) | c(2), \\+c(1) --json"]
+    questions += [":any c(X) --given \\+c(1)", ":query -g c(2)", ":query -g c(1)", ":mpe c(X)"]
+    printed = [talk(question) for question in questions]
+    assert len(set(printed)) == len(questions)
+    assert [talk(question) for question in questions] == printed
+    assert len({talk(":sample c(X) -N 60") for _ in range(2)}) == 2
+
+
+def test_python_predicates_are_asked_afresh(tmp_path):
+    counter = tmp_path / "counter.py"
+    counter.write_text(
+        "import itertools, plp\nticks = itertools.count()\n"
+        "@plp.predicate\ndef tick():\n    return next(ticks)\n"
+    )
+    printed = output("repl", "--python", str(counter), stdin="tick(X). tick(X).")
+    assert printed == "tick(0):\t1\ntick(1):\t1\n"
+
+
 def test_observing_and_forgetting(start):
     talk = start()
     talk("0.5::c(1). 0.5::c(2). 0.5::d. evidence(d, true).")

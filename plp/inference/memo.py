@@ -8,15 +8,14 @@ from array import array
 from collections.abc import Callable
 from hashlib import blake2b
 from threading import Lock
-from typing import TypeAlias
+from typing import Any, TypeVar
 
 from plp.arrays import Ints
 from plp.circuit.circuit import Circuit
-from plp.compiler.compiler import Answers
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
 
-Compiled: TypeAlias = tuple[Circuit, Answers]
+Roots = TypeVar("Roots")
 
 _MOST_CIRCUITS = 64
 _MOST_PRODUCTS = 20_000_000  # About 240 MB.
@@ -24,13 +23,13 @@ _STEPS_PER_NUMBER = 2
 
 
 class Memo:
-    """Pass one as `memo` to several queries, and those of one shape are compiled once.
+    """Pass one as `memo` to several queries or MPEs, and those of one shape are compiled once.
 
     It keeps the latest circuit whatever its size, and earlier ones while they are small.
     """
 
     def __init__(self) -> None:
-        self._kept: dict[bytes, Compiled] = {}
+        self._kept: dict[bytes, tuple[Circuit, Any]] = {}
         self._lock = Lock()
 
     def __repr__(self) -> str:
@@ -43,9 +42,10 @@ class Memo:
         evidence: Ints,
         budget: Budget,
         engine: str,
-        compile: Callable[[], Compiled],
-    ) -> Compiled:
-        key = _shape(lineage, queries, evidence, budget) + engine.encode()
+        compile: Callable[[], tuple[Circuit, Roots]],
+        task: str = "query",
+    ) -> tuple[Circuit, Roots]:
+        key = _shape(lineage, queries, evidence, budget) + f"{engine} {task}".encode()
         with self._lock:
             found = self._kept.pop(key, None)
             self._make_room()

@@ -10,14 +10,15 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from plp.arrays import Ints
-from plp.circuit.circuit import ZERO
+from plp.circuit.circuit import ZERO, Circuit
 from plp.circuit.evaluate import best_model
 from plp.circuit.scaled import Scaled
 from plp.compiler.compiler import Compiler
 from plp.inference.conflict import impossible
+from plp.inference.memo import Memo
 from plp.limits import Budget
 from plp.lineage.cone import cone_of
-from plp.lineage.formula import Demands, Formula
+from plp.lineage.formula import Demands, Formula, formula_of
 from plp.lineage.graph import Choices, Lineage
 from plp.lineage.literals import TRUE, negate, outcome_literal
 from plp.lineage.rewrite import Assumptions, Rewriter
@@ -36,16 +37,27 @@ class World:
 
 
 def most_probable_world(
-    lineage: Lineage, relevant: Ints, required: Ints, budget: Budget, engine: str = "auto"
+    lineage: Lineage,
+    relevant: Ints,
+    required: Ints,
+    budget: Budget,
+    engine: str = "auto",
+    memo: Memo | None = None,
 ) -> World:
-    choices = lineage.choices
-    compiler = Compiler(lineage, budget, engine, smooth=False, dense=True)
-    root = compiler.conjunction(required)
-    if root == ZERO:
-        raise impossible(lineage, required, budget, engine)
-    compiler.refuse_undecided(relevant)
+    def compiled() -> tuple[Circuit, int]:
+        compiler = Compiler(lineage, budget, engine, smooth=False, dense=True)
+        root = compiler.conjunction(required)
+        if root == ZERO:
+            raise impossible(lineage, required, budget, engine)
+        compiler.refuse_undecided(relevant)
+        return compiler.finish(), root
 
-    circuit = compiler.finish()
+    circuit, root = (
+        memo.compiled(lineage, relevant, required, budget, engine, compiled, "mpe")
+        if memo
+        else compiled()
+    )
+    choices, formula = lineage.choices, formula_of(lineage)
     picked = _likeliest(choices)
     weights = vec[float]([0.0] * choices.outcome_count())
     for outcome in range(len(weights)):
@@ -55,20 +67,20 @@ def most_probable_world(
     decided = best_model(circuit, root, weights, budget)
     if circuit.contractions and not decided.size:
         # Either every world will do, or none.
-        if _holding(compiler.formula, required, picked, budget) != set(required.to_list()):
+        if _holding(formula, required, picked, budget) != set(required.to_list()):
             raise impossible(lineage, required, budget, engine)
     for position in range(decided.size):
         picked[choices.choice_of[decided[position]]] = decided[position]
 
-    cone = cone_of(compiler.formula, required)
+    cone = cone_of(formula, required)
     for position in range(relevant.size):
         cone.add(relevant[position])
     outcomes, probability = Ints(), Scaled(1.0)
     for choice in range(choices.count()):
-        if cone.has(compiler.formula.atom_count() + choice):
+        if cone.has(formula.atom_count() + choice):
             outcomes.push(picked[choice])
             probability = probability.times(Scaled(choices.weight[picked[choice]]))
-    return World(outcomes, probability, _holding(compiler.formula, relevant, picked, budget))
+    return World(outcomes, probability, _holding(formula, relevant, picked, budget))
 
 
 def _likeliest(choices: Choices) -> Ints:

@@ -82,6 +82,11 @@ def _take_operand(state: State, command: Command, flags: Flags, operand: str) ->
 
 
 def answer(state: State, command: Command) -> Lines:
+    fresh = _worked_out(state, command)
+    return fresh if state.settings.python else state.recall.lines(state.model, command, fresh)
+
+
+def _worked_out(state: State, command: Command) -> Lines:
     """A terminal gets tables, unless a format is asked for."""
     state.console.warn(command.ignored)
     plain = not state.console.is_terminal or command.output or "format" in vars(command)

@@ -8,6 +8,7 @@ from plp.console import Console
 from plp.inference.memo import Memo
 from plp.model import Model
 from plp.render import counted
+from plp.repl.recall import Recall
 from plp.repl.workspace import Workspace
 from plp.syntax.writer import write_clause
 from plp.terms import Value
@@ -24,6 +25,7 @@ class State:
         self.console = console
         self.workspace = Workspace(Loader(settings, console), settings.files, console)
         self.memo = Memo()
+        self.recall = Recall()
         self.entry = ""
         self.watching = False
         self.finished = False

@@ -19,8 +19,9 @@ def likeliest_world(
     grounding = grounded(program, goals, observed, bool(goals), budget)
     lineage, answers = grounding.lineage, grounding.answers
     required = ints_of(grounding.evidence.to_list() + (answers.to_list() if goals else []))
+    engine, memo = engine_of(options), options.get("memo")
     try:
-        world = most_probable_world(lineage, answers, required, budget, engine_of(options))
+        world = most_probable_world(lineage, answers, required, budget, engine, memo)
     except Impossible as conflict:
         raise contradiction(conflict, grounding, observed) from None
     count = 0 if goals else answers.size
