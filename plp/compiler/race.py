@@ -21,6 +21,7 @@ from plp.compiler.elimination.engine import Elimination
 from plp.compiler.elimination.factors import Factors
 from plp.compiler.elimination.plan import HOPELESS, Plan
 from plp.compiler.elimination.planner import Planner
+from plp.compiler.elimination.readers import with_sole_readers_on_their_cycles
 from plp.compiler.search.engine import Search
 from plp.compiler.search.nogoods import has_only_constraints
 from plp.errors import LimitError
@@ -60,7 +61,8 @@ class Race:
         self._eliminating: i64 = 0  # The steps spent on the plan in hand.
         self._builder: Final = builder
         self._budget: Final = budget
-        self._rows: Final = _Tables(with_short_bodies(formula, budget), builder, budget, False)
+        shaped = with_short_bodies(with_sole_readers_on_their_cycles(formula, budget), budget)
+        self._rows: Final = _Tables(shaped, builder, budget, False)
         self._planner: Final = self._rows.planner
         self._cells: _Tables | None = None
         self._dense: DensePlan | None = None

@@ -85,6 +85,19 @@ def spreading(rng):
     return program.ask(rng)
 
 
+def targets(rng):
+    """One atom reads several of a spreading's atoms, and is all that is asked about."""
+    program = spreading(rng)
+    spread, done = range(len(program.predicates)), program.atom(1)
+    for atom in rng.sample(spread, rng.randint(2, 3)):
+        guards = [program.outcome(rng) for _ in range(rng.choice([0, 1, 1]))]
+        program.rules.append((done, [(atom, rng.random() < 0.95), *guards]))
+    program.queries, program.evidence = [(done, rng.random() < 0.7)], []
+    if rng.random() < 0.4:
+        program.queries, program.evidence = [program.outcome(rng)], program.queries
+    return program
+
+
 def tables(rng):
     """Multi-valued variables, with rows that are uncertain, certain, negated, partial or absent."""
     program, variables = GroundProgram(), []
@@ -169,7 +182,7 @@ def closures(rng):
     return program.ask(rng)
 
 
-KINDS = [tangle, spreading, tables, selections, siblings, branchings, closures]
+KINDS = [tangle, spreading, targets, tables, selections, siblings, branchings, closures]
 
 
 class Meaning:
