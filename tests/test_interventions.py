@@ -103,6 +103,16 @@ def test_setting_an_atom_breaks_its_loop():
     assert plp.parse("a :- \\+b. b :- \\+a.").query("a", "b", do="a") == {"a": 1.0, "b": 0.0}
 
 
+def test_the_rules_of_a_set_atom_are_not_run():
+    model = plp.parse("""
+        ?::call_on(ann). ?::call_on(bob).
+        n(N) :- M is N + 1, n(M).
+        0.5::buys(P) :- call_on(P), n(0).
+    """)
+    strategy = ["call_on(ann)", "\\+call_on(_)", "n(0)"]
+    assert model.query("buys(_)", do=strategy) == {"buys(ann)": 0.5}
+
+
 def test_the_worlds_share_the_choices_of_builtins():
     model = plp.parse("""
         lucky.
@@ -119,6 +129,7 @@ def test_the_worlds_share_the_choices_of_builtins():
         ("shoots(_)", "not ground"),
         (["order", "\\+order"], "both true and false"),
         ("3", "not an atom"),
+        ("order ; nervous", "does not define ;/2 .name an atom"),
         ("member(1, [])", "does not define member/2"),
         ("\\+likes(ann)", r"likes\(.*\) is not ground, and only part of it is set"),
     ],

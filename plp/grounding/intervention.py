@@ -1,19 +1,22 @@
 """A program in which some atoms are set, whatever their rules say.
 
-An atom that is set gets an inhibitor, which cuts it off from its rules. One that is set true also
-gets a fact that no inhibitor reaches.
+A call for an atom that is set never reaches its rules. A more general call does, and an inhibitor
+takes the atom out of its answers. One that is set true gets a fact that no inhibitor reaches.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from plp.errors import ProgramError, Span
+from plp.grounding.builtins.catalogue import builtin_indicators
+from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import INHIBITED, USER, key_of
 from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.shapes import conjunction
 from plp.grounding.clauses.statements import Writer
 from plp.grounding.machine.diagnosis import unknown_predicate
 from plp.grounding.program import Program, layer_over
-from plp.terms import Term, Var
+from plp.terms import Term, Value, Var
 
 # What is thrown, with the answer, where an answer has both instances that are set and others.
 TOO_GENERAL = "$too_general"
@@ -30,8 +33,11 @@ class Setting(NamedTuple):
 def parted(program: Program, settings: list[Setting]) -> tuple[Program, Program]:
     """The program as it is; and with the atoms set, and no evidence."""
     actual, imagined = layer_over(program), layer_over(program)
+    by_predicate = defaultdict(list)
     for setting in settings:
-        _set(imagined, setting)
+        by_predicate[_functor(imagined, setting)].append(setting)
+    for functor, its_settings in by_predicate.items():
+        _set(imagined, functor, its_settings)
     for arity in (1, 2):
         imagined.replace(key_of(imagined.store.functor_named("evidence", arity), USER))
     # A choice is known by its clause's position, even if the clause is asserted later.
@@ -39,19 +45,33 @@ def parted(program: Program, settings: list[Setting]) -> tuple[Program, Program]
     return Program(actual, []), Program(imagined, [])
 
 
-def _set(database: Database, setting: Setting) -> None:
+def _functor(database: Database, setting: Setting) -> int:
     atom = setting.atom
-    functor = database.store.functor_named(atom.name, len(atom.args))
-    if not database.defines(functor):
-        raise ProgramError(
-            f"{atom} cannot be set: the program does not define {atom.name}/{len(atom.args)}",
-            setting.span,
-            unknown_predicate(database, functor).hint,
-        )
-    answer = Term(atom.name, *[Var(f"Answer${index}") for index in range(len(atom.args))])
-    overlaps = Term("\\+", Term("\\=", answer, atom))
-    covered = Term("->", Term("subsumes_term", atom, answer), "true")
-    body = conjunction([overlaps, Term(";", covered, Term("throw", Term(TOO_GENERAL, answer)))])
-    Writer(database).add(Term(":-", Term("\\+", answer), body))
-    if setting.holds:
-        Writer(database, INHIBITED).add(atom)
+    name, arity = atom.name, len(atom.args)
+    functor = database.store.functor_named(name, arity)
+    if database.defines(functor):
+        return functor
+    is_built_in = (name, arity) in [*builtin_indicators(), *CONSTRUCTS]
+    hint = "name an atom, its negation, or several of those joined by commas"
+    raise ProgramError(
+        f"{atom} cannot be set: the program does not define {name}/{arity}",
+        setting.span,
+        hint if is_built_in else unknown_predicate(database, functor).hint,
+    )
+
+
+def _set(database: Database, functor: int, settings: list[Setting]) -> None:
+    first = settings[0].atom
+    goal = Term(first.name, *[Var(f"Answer${index}") for index in range(len(first.args))])
+    guards: list[Value] = []
+    for atom, _, _ in settings:
+        overlaps, covered = Term("\\+", Term("\\=", goal, atom)), Term("subsumes_term", atom, goal)
+        wholly = Term(";", Term("->", covered, "true"), Term("throw", Term(TOO_GENERAL, goal)))
+        Writer(database).add(Term(":-", Term("\\+", goal), conjunction([overlaps, wholly])))
+        guards.append(Term("\\+", covered))
+    database.replace(key_of(functor, INHIBITED))
+    writer, uninhibited = Writer(database, INHIBITED), Term("\\+", Term("$inhibitors", goal))
+    writer.add(Term(":-", goal, conjunction([*guards, Term("$causes", goal), uninhibited])))
+    for atom, holds, _ in settings:
+        if holds:
+            writer.add(atom)
