@@ -11,6 +11,7 @@ from hypothesis import given
 
 import plp
 from plp.options import ENGINES
+from tests.benchmarks.programs import program as benchmark
 from tests.oracle import Oracle
 from tests.processes import output
 from tests.random_programs import PROGRAMS
@@ -103,6 +104,13 @@ def test_the_likeliest_output_of_a_chain_is_found_by_its_bounds(seed):
     assert state.probability == close_to(prefixes.sum(axis=1).max())
     assert watch.stages["compiling"].figures["products"] < 2**steps // 100
     assert passes(watch) < 2**steps // 100
+
+
+def test_a_lone_query_reaches_as_far_as_its_marginal():
+    model = plp.parse(benchmark("grammar", 40)[0])
+    state = model.map(timeout=20)
+    assert state.atoms == {"sentence": False}
+    assert state.probability == 1 - model.probability("sentence")
 
 
 def test_goals_replace_the_queries_and_the_state_pickles():

@@ -8,8 +8,10 @@ from plp.arrays import Ints
 from plp.circuit.maximum import Maximiser
 from plp.circuit.scaled import Scaled
 from plp.compiler.compiler import Compiler
+from plp.compiler.groups import queries_of
 from plp.compiler.joint import compile_part, constant_tags, open_parts
 from plp.inference.conflict import impossible
+from plp.inference.marginals import Marginals, marginals
 from plp.limits import Budget
 from plp.lineage.formula import REQUIRED, requiring
 from plp.lineage.graph import Lineage
@@ -37,10 +39,14 @@ def most_probable_state(
     if REQUIRED in constant_tags(formula, FALSE):
         raise impossible(lineage, evidence, budget, engine)
 
+    parts = open_parts(formula)
+    if all(len(queries_of(part)) < 2 for part in parts):
+        return _each_on_its_own(marginals(lineage, queries, evidence, budget, engine), count)
+
     weights = extend(lineage.choices.weight[:], vec[float]([1.0] * (2 * count)))
     true, probability = constant_tags(formula, TRUE) - {REQUIRED}, Scaled(1.0)
     rewriter = Rewriter(formula, budget)
-    for part in open_parts(formula):
+    for part in parts:
         root = compile_part(rewriter.rewrite(part), builder, budget, engine)
         best = Maximiser(builder.circuit, weights, first, count, budget).best(root, {})
         if best.value.is_zero():
@@ -48,3 +54,14 @@ def most_probable_state(
         true.update(best.true)
         probability = probability.times(best.value)
     return JointState(true, probability.at_most_one())
+
+
+def _each_on_its_own(found: Marginals, count: int) -> JointState:
+    """Independent queries need no joint circuit, so this reaches whatever `query` does."""
+    true, probability = set(), found.evidence
+    for query in range(count):
+        chance = float(found.probability(query))
+        if chance > 0.5:
+            true.add(query)
+        probability = probability.times(Scaled(max(chance, 1.0 - chance)))
+    return JointState(true, probability)
