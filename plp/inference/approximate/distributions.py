@@ -10,6 +10,7 @@ from plp.grounding.storage.faults import shown
 from plp.terms import Term
 
 _SMALL_MEAN = 16.0
+_MOST_SHAPE = 1e15  # Beyond it `gammavariate` loses its test to rounding, and may never return.
 
 
 class Distribution(NamedTuple):
@@ -44,6 +45,20 @@ def _binomial(random: Random, trials: int, chance: float) -> int:
     return count
 
 
+def _beta(random: Random, one: float, other: float) -> float:
+    """In logarithms: with small shapes both gammas underflow, and `betavariate` then answers 0."""
+    first, second = (
+        math.log(random.gammavariate(shape + 1, 1.0)) - random.expovariate(1.0) / shape
+        for shape in (one, other)
+    )
+    odds = math.exp(-abs(first - second))
+    return (1.0 if first > second else odds) / (1.0 + odds)
+
+
+def _are_shapes(*numbers: float) -> bool:
+    return min(numbers) >= 1e-300 and max(numbers) <= _MOST_SHAPE
+
+
 def _are_positive(*numbers: float) -> bool:
     return min(numbers) > 0
 
@@ -56,8 +71,12 @@ NUMERIC = {
     "gaussian": _NORMAL,
     "poisson": Distribution(_poisson, lambda mean: 0 <= mean <= 1e15, "a mean from 0 to 1e15"),
     "exponential": Distribution(Random.expovariate, _are_positive, "a rate above 0"),
-    "beta": Distribution(Random.betavariate, _are_positive, "two shapes above 0"),
-    "gamma": Distribution(Random.gammavariate, _are_positive, "a shape and a scale above 0"),
+    "beta": Distribution(_beta, _are_shapes, "two shapes from 1e-300 to 1e15"),
+    "gamma": Distribution(
+        Random.gammavariate,
+        lambda shape, scale: _are_shapes(shape) and scale > 0,
+        "a shape from 1e-300 to 1e15, and a scale above 0",
+    ),
     "weibull": Distribution(Random.weibullvariate, _are_positive, "a scale and a shape above 0"),
     "vonmises": Distribution(
         Random.vonmisesvariate, lambda _, focus: focus >= 0, "a concentration of at least 0"
