@@ -29,7 +29,7 @@ _PER_OUTCOME: Final = 2
 _STEPS_PER_TURN: Final = 300
 # A search gives up after about a second, and the time for a few dives for each proof.
 _STEPS_PER_SEARCH: Final = 50_000_000
-_STEPS_PER_NODE: Final = 2_000
+_DIVES_PER_PROOF: Final = 16
 
 
 class Found(NamedTuple):
@@ -78,14 +78,14 @@ class ProofSearch:
         """Up to `limit` proofs, the likeliest first."""
         reasons = Reasons(self.lineage, self._by_head, literal, self.budget)
         outlook = _Outlook(self, reasons)
-        steps = _STEPS_PER_SEARCH + _STEPS_PER_NODE * len(reasons.ways) * (limit + 1)
+        steps, dives = _STEPS_PER_SEARCH // 4, _DIVES_PER_PROOF * (limit + 1) // 4
         hunt = _Hunt(self, outlook, literal, limit)
-        if not hunt.run(steps // 4).ranked:
+        if not hunt.run(steps, dives).ranked:
             self._tighten(outlook, self.budget.spent + _STEPS_PER_SEARCH // 8)
             # Afresh, since the old leads carry the old bounds.
             found, hunt = hunt.found, _Hunt(self, outlook, literal, limit)
             hunt.found = found
-        return hunt.run(steps - steps // 4)
+        return hunt.run(3 * steps, 3 * dives)
 
     def _tighten(self, outlook: "_Outlook", last: int) -> None:
         """Bound the lowest nodes by their own best proofs (Russian dolls: Verfaillie, 1996)."""
@@ -93,7 +93,7 @@ class ProofSearch:
         for node in [node for loop in outlook.reasons.loops for node in loop if is_derived(node)]:
             if self.budget.spent >= last:
                 break
-            ranking = _Hunt(self, outlook, node, 1).run(last - self.budget.spent)
+            ranking = _Hunt(self, outlook, node, 1).run(last - self.budget.spent, 0)
             if ranking.ranked:
                 floors[node] = ranking.found[0].cost if ranking.found else _IMPOSSIBLE
         outlook.estimates.tighten(floors)
@@ -198,14 +198,17 @@ class _Hunt:
         self.shelved: list[_Lead] = []
         self.age = 0
 
-    def run(self, steps: int) -> Ranking:
-        last = self.budget.spent + steps
-        while self.leads and self.budget.spent < last:
+    def run(self, steps: int, dives: int) -> Ranking:
+        """Go on for some steps, and for as long as some of the longest dives take."""
+        last, longest = self.budget.spent + steps, 0
+        while self.leads and self.budget.spent < last + dives * longest:
             lead = heappop(self.leads)
             if self._is_beaten(lead[2]):
                 self.shelved.append(lead)
             else:
+                before = self.budget.spent
                 self._dive(lead[3])
+                longest = max(longest, self.budget.spent - before)
         found, limit = self.found, self.limit
         worst = found[limit - 1].cost if len(found) >= limit else -1
         ranked = all(0 <= worst <= lead[2] for lead in self.leads)
