@@ -1,6 +1,10 @@
 """The error family, and the places in a program that errors point at."""
 
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
+
+_BLOCK = 1024
 
 
 class Source(NamedTuple):
@@ -18,7 +22,9 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.offset) + 1
+        text = self.source.text
+        block = max(0, min(self.offset, len(text))) // _BLOCK
+        return _lines_at_blocks(text)[block] + text.count("\n", block * _BLOCK, self.offset)
 
     @property
     def column(self) -> int:
@@ -26,6 +32,13 @@ class Span(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"
+
+
+@lru_cache(maxsize=8)
+def _lines_at_blocks(text: str) -> list[int]:
+    """So that the many places of a long proof are not each counted from the top."""
+    counts = (text.count("\n", start, start + _BLOCK) for start in range(0, len(text), _BLOCK))
+    return list(accumulate(counts, initial=1))
 
 
 class Note(NamedTuple):
