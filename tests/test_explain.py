@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import plp
 from tests.oracle import Literal, Oracle, well_founded
-from tests.processes import ROOT, run
+from tests.processes import ROOT, output, run
 from tests.random_programs import PROGRAMS
 
 ACADEMIC = ROOT / "programs/academic.pl"
@@ -281,3 +281,14 @@ def test_without_a_goal_the_queries_are_explained_as_they_are_answered():
     finished = run("explain", "-", stdin=program + "k(X) :- (var(X) -> a ; true), X = 1.")
     assert "h(_A):\t0\n\nWhy not" in finished.stdout
     assert "k(1) has probability 0.5 as an answer to its query" in finished.stderr
+
+
+def test_the_lines_of_a_long_proof():
+    facts = "".join(f"0.9::e({n}).{' ' * (n % 7)}\n" for n in range(1, 400))
+    model = plp.parse(facts + "p :- " + ", ".join(f"e({n})" for n in range(1, 400)) + ".")
+    why = model.explain("p", facts=0)
+    assert [step.place.line for step in why.proofs[0].steps] == [400, *range(1, 400)]
+
+
+def test_the_command_can_leave_out_the_facts():
+    assert "matter" not in output("explain", "-", "-g", "a", "--influences", "0", stdin="0.5::a.")

@@ -145,7 +145,9 @@ def test_the_manual_has_the_current_pictures():
         assert sorted(element.text for element in saved) == sorted(texts(picture))
 
 
-@pytest.mark.parametrize("flags", [[], ["-o", "out.jpg"], ["--circuit", "-o", "out.svg"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["-o", "out.jpg"], ["--circuit", "-g", "a", "-g", "b", "-o", "out.svg"]]
+)
 def test_wrong_usage_writes_nothing(flags, tmp_path):
     assert run("draw", ACADEMIC, *flags, cwd=tmp_path).returncode == 2
     assert not any(tmp_path.iterdir())

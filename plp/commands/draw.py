@@ -34,8 +34,10 @@ class Draw(Command):
     def misuse(self) -> str:
         if self.circuit and self.answers:
             return "choose one of --circuit and --answers"
-        if self.circuit and len(self.goal) != 1:
-            return "a circuit is that of one goal"
+        if self.circuit and len(self.goal) > 1:
+            return (
+                "a circuit is that of one goal; to ask for several at once, join them with commas"
+            )
         if not self.output:
             return "name the picture's file with -o: FILE.svg, FILE.png, FILE.dot, or - for SVG"
         if self.output != "-" and os.path.splitext(self.output)[1].lower() not in self._endings():
@@ -59,5 +61,6 @@ class Draw(Command):
         if self.answers:
             return model.query(*self.goal, given=self.given, **options).draw(self.limit or 30)
         if self.circuit:
-            return model.compile(self.goal[0], given=self.given, **options).draw(self.limit or 60)
+            goal = next(iter(self.goal), None)
+            return model.compile(goal, given=self.given, **options).draw(self.limit or 60)
         return model.draw(*self.goal, given=self.given, limit=self.limit or 60, **options)

@@ -32,7 +32,8 @@ class Explain(Command):
     def add_flags(self, flags: Flags) -> None:
         flags.goals("explain GOAL in place of each answer to the files' queries")
         flags.count("-k", "--proofs", help=f"how many proofs to show ({Explain.proofs})")
-        flags.count("--influences", help=f"how many facts to weigh up ({Explain.influences})")
+        help = f"how many facts to weigh up ({Explain.influences})"
+        flags.count("--influences", help=help, may_be_zero=True)
         flags.formats()
 
     def run(self, job: Job) -> Lines:

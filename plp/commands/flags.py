@@ -52,7 +52,9 @@ class Flags(argparse.ArgumentParser):
         self.add("--json", dest="format", action="store_const", const="json", help="--format json")
 
     def seed(self) -> None:
-        self.add("-s", "--seed", type=_seed, metavar="N", help="make the random draws repeatable")
+        self.add(
+            "-s", "--seed", type=_natural, metavar="N", help="make the random draws repeatable"
+        )
 
     def workers(self) -> None:
         add = self.add_mutually_exclusive_group().add_argument
@@ -62,9 +64,8 @@ class Flags(argparse.ArgumentParser):
     def switch(self, *names: str, help: str) -> None:
         self.add(*names, action="store_true", help=help)
 
-    def count(self, *names: str, help: str) -> None:
-        """A positive whole number."""
-        self.add(*names, type=_count, metavar="N", help=help)
+    def count(self, *names: str, help: str, may_be_zero: bool = False) -> None:
+        self.add(*names, type=_natural if may_be_zero else _count, metavar="N", help=help)
 
     def positive(self, *names: str, metavar: str, help: str) -> None:
         self.add(*names, type=_positive, metavar=metavar, help=help)
@@ -173,7 +174,7 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _seed(text: str) -> int:
+def _natural(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 up")
     return int(text)
