@@ -39,6 +39,8 @@ def asked(goal: object, operators: Operators) -> Asked:
     if isinstance(goal, (list, tuple)):
         hint = "give goals one by one, and truth values as given={goal: False}"
         raise PlpError(f"a {type(goal).__name__} is not a goal", hint=hint)
+    if hasattr(goal, "as_term"):  # A literal of `plp.formulas`.
+        return Asked(goal.as_term())
     return Asked(as_value(goal))
 
 

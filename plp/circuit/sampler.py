@@ -16,7 +16,7 @@ from plp.circuit.evaluate import weigh
 from plp.circuit.smooth import SmoothCircuit
 from plp.circuit.values import ScaledValues
 from plp.limits import Budget
-from plp.lineage.worlds import EVERY_LANE, LANES, some_of
+from plp.lineage.worlds import EVERY_LANE, some_of
 
 _UNPLACED: Final = -1
 _STRETCH_BITS: Final = 5
@@ -67,20 +67,6 @@ class Sampler:
                 place -= 1
             self._is_reached[stretch] = 0
         budget.spend(1 + 2 * visited + self._is_reached.size // 16)
-
-    def draws(self, random: Random, count: i64, budget: Budget) -> Ints:
-        """The inputs of so many models, one after another."""
-        inputs, words = Ints(), self.words
-        while count > 0:
-            width: i64 = count if count < LANES else LANES
-            self.draw(random, budget)
-            for lane in range(width):
-                for place in range(self._input_count):
-                    if words[place] >> lane & 1 != 0:
-                        inputs.push(place)
-            budget.spend(width * self._input_count // 4)
-            count -= width
-        return inputs
 
     def _share_out(self, lanes: i64, low: i64, high: i64, random: Random) -> None:
         while low < high:

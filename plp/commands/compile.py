@@ -1,6 +1,7 @@
 """`plp compile`."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from plp import render
 from plp.commands import Command, Job, Lines
@@ -26,7 +27,7 @@ class Compile(Command):
 
     check = False
     observable: Iterable[str] = []
-    to = "ddnnf"
+    to = ""
 
     def add_flags(self, flags: Flags) -> None:
         flags.goals("the goal to compile; without one, the files' queries are observable")
@@ -37,12 +38,18 @@ class Compile(Command):
         flags.switch("--check", help="verify decomposability, determinism and smoothness")
         flags.formats()
 
+    @property
+    def target(self) -> str:
+        """Without `--to`, the format that the output's name ends in."""
+        suffix = Path(self.output or "").suffix[1:].lower()
+        return self.to or (suffix if suffix in _FILES else "ddnnf")
+
     def misuse(self) -> str:
         if len(self.goal) > 1:
             return "give one goal; to ask for several at once, join them with commas"
-        if self.to in _FILES and self.format == "json":
-            return f"--to {self.to} has a format of its own, which is not JSON"
-        if self.to == "circuit" and self.output in (None, "-"):
+        if self.target in _FILES and self.format == "json":
+            return f"--to {self.target} has a format of its own, which is not JSON"
+        if self.target == "circuit" and self.output in (None, "-"):
             return "a saved circuit is a binary file: name it with -o"
         if self.output and len(self.files) > 1 and not self.combine:
             return "-o takes one circuit: give one file, or --combine"
@@ -56,10 +63,10 @@ class Compile(Command):
         verdicts = circuit.check(**job.options) if self.check else []
         if failed := [name for name, holds, _ in verdicts if not holds]:
             raise PlpError(f"the circuit is not {failed[0]}", hint="this is a fault in plp")
-        if self.to == "circuit" and self.output:
+        if self.target == "circuit" and self.output:
             circuit.save(self.output)
             return []
-        if self.to in _FILES:
+        if self.target in _FILES:
             lines = self._exported(circuit, job)
         else:
             lines = self._summary(circuit, {name: method for name, _, method in verdicts}, job)
@@ -68,20 +75,20 @@ class Compile(Command):
     def _exported(self, circuit: Circuit, job: Job) -> Lines:
         labelled, budget = circuit.labelled(), budget_of(job.options)
         budget.watch.begin("writing")
-        if self.to == "dot":
+        if self.target == "dot":
             from plp.pictures.circuits import circuit_picture
 
             return [circuit_picture(labelled, budget, None).dot]
-        return {"nnf": c2d_lines, "d4": d4_lines, "cnf": cnf_lines}[self.to](labelled, budget)
+        return {"nnf": c2d_lines, "d4": d4_lines, "cnf": cnf_lines}[self.target](labelled, budget)
 
     def _summary(self, circuit: Circuit, checks: dict[str, str], job: Job) -> Lines:
         exact = circuit.exact_probability(**job.options)
-        if self.to == "ddnnf":
+        if self.target == "ddnnf":
             size = circuit.size
         else:
             from plp.formulas.diagram import diagram_of
 
-            size = diagram_of(circuit.labelled(), self.to, budget_of(job.options)).size
+            size = diagram_of(circuit.labelled(), self.target, budget_of(job.options)).size
         if self.format == "json":
             fields = size._asdict() | render.probability_fields(exact)
             return job.json(fields | dict.fromkeys(checks, True))

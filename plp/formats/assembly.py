@@ -1,11 +1,9 @@
 """From deterministic gates over Booleans to our own circuit, checked and smoothed on the way."""
 
-from collections.abc import Iterator
-
-from plp.arrays import ints_of
 from plp.circuit.builder import Builder, Sums
 from plp.circuit.circuit import DISTINCT_STATES, ONE, ZERO, trimmed
 from plp.circuit.nnf import AND, LEAF
+from plp.circuit.padding import Padding
 from plp.circuit.smooth import SmoothCircuit
 from plp.errors import PlpError
 from plp.formats.booleans import Booleans, Gate, Labelled
@@ -26,14 +24,6 @@ def assembled(gates: list[Gate], booleans: Booleans, budget: Budget) -> Labelled
     for kind, inputs in gates:
         assembly.add(kind, list(inputs))
     return Labelled(assembly.finish(), booleans.names(), booleans.weights())
-
-
-def bits_of(mask: int) -> Iterator[int]:
-    digits = format(mask, "b")
-    position = digits.rfind("1")
-    while position >= 0:
-        yield len(digits) - 1 - position
-        position = digits.rfind("1", 0, position)
 
 
 class _Assembly:
@@ -59,7 +49,10 @@ class _Assembly:
         self._everything = (2 << (booleans.count + len(groups))) - 2
         self._nodes: list[int] = []
         self._scopes: list[int] = []
-        self._padding = {0: ONE}
+        choice_of = [0, *(choice for choice, run in enumerate(booleans.of) for _ in run)]
+        self._padding = Padding(self._builder, choice_of, budget)
+        self._grouped = self._everything >> booleans.count + 1 << booleans.count + 1
+        self._grouped |= sum((1 << run.stop) - (1 << run.start) for run in groups)
 
     def add(self, kind: int, inputs: list[int]) -> None:
         self._budget.spend((32 + self._booleans.count // 512) * (1 + len(inputs)))
@@ -78,15 +71,14 @@ class _Assembly:
 
     def _leaf(self, literal: int) -> tuple[int, int]:
         node = self._builder.outcome(self._input[literal]) if literal in self._input else ONE
-        return node, 1 << abs(literal) | (literal in self._group_bit) << self._group_bit.get(
-            literal, 0
-        )
+        group = 1 << self._group_bit[literal] if literal in self._group_bit else 0
+        return node, 1 << abs(literal) | group
 
     def _product(self, inputs: list[int]) -> tuple[int, int]:
         node, scope = ONE, 0
         for gate in inputs:
             if shared := scope & self._scopes[gate]:
-                boolean = next(bits_of(shared))
+                boolean = (shared & -shared).bit_length() - 1
                 if boolean > self._booleans.count:
                     raise self._not_one_hot()
                 raise self._error(
@@ -106,14 +98,9 @@ class _Assembly:
         return total.node(0), scope
 
     def _anything(self, missing: int) -> int:
-        if missing not in self._padding:
-            booleans, choice_of = list(bits_of(missing)), self._builder.choices.choice_of
-            if any(-each not in self._input for each in booleans):
-                raise self._not_one_hot()
-            self._budget.spend(16 * len(booleans))
-            choices = ints_of([choice_of[self._input[each]] for each in booleans])
-            self._padding[missing] = self._builder.anything_of(choices)
-        return self._padding[missing]
+        if missing & self._grouped:
+            raise self._not_one_hot()
+        return self._padding.anything_in(missing)
 
     def _not_one_hot(self) -> GateError:
         return self._error("true to its `c one-of` lines: a model has two of one line, or none")

@@ -17,7 +17,10 @@ Gate = tuple[int, Sequence[int]]
 
 
 class Labelled(NamedTuple):
-    """A circuit with each input's weight, and its name: "" for a remainder, or a false side."""
+    """A circuit with each input's weight, and its name: "" for a remainder, or a false side.
+
+    A fact's true side comes first. An observable atom's comes second, and both weigh 1.
+    """
 
     smooth: SmoothCircuit
     names: list[str]
@@ -28,6 +31,9 @@ class Variable(NamedTuple):
     names: tuple[str, ...]
     weights: tuple[float, ...]
 
+    def is_atom(self) -> bool:
+        return not self.names[0]
+
 
 class Booleans:
     """The Booleans of some variables, numbered from 1 in their order."""
@@ -37,14 +43,14 @@ class Booleans:
         self.count = 0
         self.of: list[range] = []  # Each variable's Booleans.
         self.literals: list[int] = []  # Each input's literal.
-        for names, _ in variables:
-            first = self.count + 1
+        for variable in variables:
+            first, names = self.count + 1, variable.names
             self.count += 1 if len(names) == 2 else len(names)
             self.of.append(range(first, self.count + 1))
             if len(names) != 2:
                 self.literals += self.of[-1]
             else:
-                self.literals += [first, -first] if names[0] or not names[1] else [-first, first]
+                self.literals += [-first, first] if variable.is_atom() else [first, -first]
 
     def groups(self) -> list[range]:
         """The runs of Booleans of which exactly one is true."""

@@ -38,6 +38,9 @@ def legend_lines(booleans: Booleans) -> Iterator[str]:
             yield f"c p weight {literal} {weights.get(literal, 1)!r} 0\n"
     for group in booleans.groups():
         yield f"c one-of {' '.join(map(str, group))}\n"
+    for variable, run in zip(booleans.variables, booleans.of, strict=True):
+        if variable.is_atom():
+            yield f"c observable {run.start}\n"
 
 
 class Legend:
@@ -48,6 +51,7 @@ class Legend:
         self._weights = Weights(lines)
         self._names: dict[int, str] = {}
         self._groups: dict[int, int] = {}  # Each one's size, by its first Boolean.
+        self._atoms: set[int] = set()
 
     def read(self, words: list[str]) -> None:
         lines = self._lines
@@ -56,6 +60,8 @@ class Legend:
                 self._names[int(words[2])] = term_text(json.loads(lines.text.split(None, 3)[3]))
             except ValueError:
                 raise lines.error("syntax error: a name is a JSON string", word=words[3]) from None
+        elif words[1:2] == ["observable"] and are_integers(words[2:]):
+            self._atoms.update(lines.integers(words[2:]))
         elif words[1:2] == ["one-of"]:
             group = lines.integers(words[2:])
             if (
@@ -84,9 +90,11 @@ class Legend:
                 )
             names = [self._names.get(each, "") for each in literals]
             names[0] = names[0] or f"x{first}"
-            variables.append(
-                Variable(tuple(names), tuple(weights.get(n, unweighed) for n in literals))
-            )
+            if first in self._atoms and not size:
+                variables.append(Variable(("", names[0]), (1.0, 1.0)))
+            else:
+                own = tuple(weights.get(each, unweighed) for each in literals)
+                variables.append(Variable(tuple(names), own))
             first += size or 1
         booleans = Booleans(variables)
         named = [name for name in booleans.names() if name]

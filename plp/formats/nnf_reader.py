@@ -114,11 +114,12 @@ class _D4:
         file, gate_of = self._file, dict[int, int]()
         for node in self._inputs_first():
             letter, offset = self._nodes[node]
-            inputs = [
-                file.add(AND, [gate_of[child], *(self._leaf(each) for each in literals)], offset)
-                for child, *literals in self._arcs[node]
-            ]
-            gate_of[node] = file.add(_D4_KINDS[letter], inputs, offset)
+            inputs = []
+            for child, *literals in self._arcs[node]:
+                below = [] if self._nodes[child][0] == "t" else [gate_of[child]]
+                inputs.append(self._joined(AND, [*below, *map(self._leaf, literals)], offset))
+            add = file.add if node == 1 else self._joined
+            gate_of[node] = add(_D4_KINDS[letter], inputs, offset)
         return file.lines.variable_count(max(map(abs, self._leaves), default=0))
 
     def _row(self, words: list[str]) -> None:
@@ -150,6 +151,9 @@ class _D4:
         except CycleError as cycle:
             span = Span(self._file.lines.source, self._nodes[cycle.args[1][0]][1])
             raise ParseError("the circuit has a cycle through this node", span) from None
+
+    def _joined(self, kind: int, inputs: list[int], offset: int) -> int:
+        return inputs[0] if len(inputs) == 1 else self._file.add(kind, inputs, offset)
 
     def _leaf(self, literal: int) -> int:
         if literal not in self._leaves:

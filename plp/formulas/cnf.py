@@ -76,4 +76,4 @@ def load_cnf(path: str | os.PathLike[str], **options: Unpack[Options]) -> Cnf:
 def parse_cnf(text: str, **options: Unpack[Options]) -> Cnf:
     if not isinstance(text, str):
         raise PlpError(f"{text!r:.40} is not the text of a DIMACS file")
-    return Cnf(read_dimacs(Source("<text>", text), budget_of(options)))
+    return Cnf(read_dimacs(Source("<text>", text.removeprefix("\ufeff")), budget_of(options)))

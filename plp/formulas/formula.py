@@ -1,14 +1,17 @@
 """Boolean formulas, as users build them and ask about them."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
+from functools import partial, reduce
 from itertools import islice
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, NoReturn, Unpack
 
 from plp.circuit.circuit import ZERO
 from plp.circuit.integers import integer_total
 from plp.circuit.smooth import SmoothCircuit
-from plp.errors import LimitError, PlpError
+from plp.errors import LimitError, PlpError, Source
 from plp.formats.booleans import Labelled
 from plp.formats.legend import term_text
 from plp.formulas.assignments import MOST_IN_A_TABLE, TruthTable, disjoint_cubes
@@ -16,7 +19,9 @@ from plp.formulas.gates import Gate, Kind, Name, name_text, names_in, text_of
 from plp.formulas.translation import FormulaLineage
 from plp.limits import Budget
 from plp.options import Options, budget_of, engine_of
-from plp.terms import Term
+from plp.syntax.operators import STANDARD_OPERATORS
+from plp.syntax.reader import read_term
+from plp.terms import Term, Value
 
 if TYPE_CHECKING:
     from plp.results.circuit import Circuit
@@ -72,6 +77,21 @@ class Formula:
         """The numbered variables in rising order, and then the named ones as they first occur."""
         return names_in(self._gates())
 
+    def as_term(self) -> Value:
+        """A literal, or a conjunction of some, as a circuit's questions take it."""
+        terms: list[Value] = []
+        for kind, operands, name, _, _ in self._gates():
+            parts = [terms[each] for each in operands]
+            if kind == "variable":
+                terms.append(read_term(Source("<name>", name_text(name)), STANDARD_OPERATORS))
+            elif kind == "not":
+                terms.append(Term("\\+", *parts))
+            elif kind == "and" and parts:
+                terms.append(reduce(partial(Term, ","), parts))
+            else:
+                raise PlpError(f"{self!r:.40} is not a literal", hint="join it to the formula by &")
+        return terms[-1]
+
     def is_satisfiable(self, **options: Unpack[Options]) -> bool:
         return self.smooth(**options).root != ZERO
 
@@ -97,8 +117,7 @@ class Formula:
         A literal is its variable's number, negative if it is false. Where some variable has a
         name, all are numbered by their places in `over`, from 1.
         """
-        if limit is not None and not (isinstance(limit, int) and limit >= 0):
-            raise PlpError(f"the limit is a number of cubes, not {limit!r:.40}")
+        limit = None if limit is None else _integer(limit, "the limit is a number of cubes", 0)
         names, smooth, budget = self._compiled(over, options)
         cubes = list(islice(disjoint_cubes(smooth, budget), limit))
         numbers = [name for name in names if isinstance(name, int)]
@@ -179,18 +198,18 @@ def variable(name: Name | Term) -> Formula:
     if isinstance(name, Term) or (isinstance(name, str) and name):
         text = term_text(str(name))
         name = int(text[1:]) if re.fullmatch("x[1-9][0-9]{0,17}", text) else text
-    elif type(name) is not int or name < 1:
-        raise PlpError(f"a variable has a name or a number from 1, not {name!r:.40}")
+    else:
+        name = _integer(name, "a variable has a name or a number from 1", 1)
     return Formula(Gate("variable", name=name))
 
 
 def variables(names: int | str | Iterable[Name | Term]) -> list[Formula]:
     """`variables(3)` gives x1, x2 and x3; `variables("rain wet")` gives two by name."""
-    if isinstance(names, int):
-        names = range(1, names + 1)
-    return [
-        variable(name) for name in (names.split() if isinstance(names, str) else _listed(names))
-    ]
+    if isinstance(names, str):
+        names = _words(names)
+    elif not isinstance(names, Iterable):
+        names = range(1, _integer(names, "variables() takes their names or their number", 0) + 1)
+    return list(map(variable, names))
 
 
 def all_of(formulas: Iterable[Formula | bool]) -> Formula:
@@ -203,9 +222,7 @@ def any_of(formulas: Iterable[Formula | bool]) -> Formula:
 
 def between(least: int, most: int, formulas: Iterable[Formula | bool]) -> Formula:
     """Holds where from `least` to `most` of the formulas do."""
-    for bound in least, most:
-        if not isinstance(bound, int):
-            raise PlpError(f"a cardinality is an integer, not {bound!r:.40}")
+    least, most = (_integer(bound, "a cardinality is an integer") for bound in (least, most))
     return Formula(Gate("between", least=least, most=most), tuple(map(_formula, _listed(formulas))))
 
 
@@ -232,6 +249,24 @@ def _formula(operand: object) -> Formula:
     if isinstance(operand, bool):
         return Formula(Gate("and" if operand else "or"))
     raise PlpError(f"{operand!r:.40} is not a formula", hint="make one with variable()")
+
+
+def _integer(number: object, rule: str, least: float = -math.inf) -> int:
+    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
+        raise PlpError(f"{rule}, not {number!r:.40}")
+    return int(number)
+
+
+def _words(text: str) -> list[str]:
+    """Split at the spaces and commas outside brackets."""
+    words, depth = [""], 0
+    for letter in text:
+        depth += (letter in "([") - (letter in ")]")
+        if depth <= 0 and (letter == "," or letter.isspace()):
+            words.append("")
+        else:
+            words[-1] += letter
+    return list(filter(None, words))
 
 
 def _listed(items: Iterable[Any]) -> list[Any]:

@@ -31,7 +31,7 @@ from plp.options import Options, budget_of
 from plp.results import ratios, saving, worlds
 from plp.results.explanation import Explanation
 from plp.results.flat import array_of
-from plp.results.inputs import EVERY_MODEL, Floats, Inputs, Names, Weights
+from plp.results.inputs import EVERY_MODEL, NO_GOAL, Floats, Inputs, Names, Weights
 from plp.results.keys import TermMap
 from plp.syntax.operators import STANDARD_OPERATORS
 from plp.syntax.reader import decode_source
@@ -64,14 +64,18 @@ class Circuit:
     @classmethod
     def of(cls, labelled: Labelled) -> Circuit:
         """From a formula, a diagram or another tool's file."""
-        named = [input for input, name in enumerate(labelled.names) if name]
-        facts = Names.of_texts(named, [*filter(None, labelled.names)], STANDARD_OPERATORS)
-        atoms = Names.of_texts([], [], STANDARD_OPERATORS)
-        bounds = array_of(labelled.smooth.bounds).astype(np.int64)
+        bounds, texts = array_of(labelled.smooth.bounds).astype(np.int64), labelled.names
+        holding = {start + 1 for start in bounds[:-1].tolist() if not texts[start]}
+        heads = [input for input, text in enumerate(texts) if text and input not in holding]
+        facts, atoms = (
+            Names.of_texts(inputs, [texts[each] for each in inputs], STANDARD_OPERATORS)
+            for inputs in (heads, sorted(holding))
+        )
         weights = np.array(labelled.weights, np.float64)
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise PlpError("the weights of a circuit are finite, and not negative")
-        return cls(labelled.smooth, Inputs(bounds, weights, facts, atoms, EVERY_MODEL))
+        goal = NO_GOAL if holding else EVERY_MODEL
+        return cls(labelled.smooth, Inputs(bounds, weights, facts, atoms, goal))
 
     @cached_property
     def weights(self) -> TermMap[float]:

@@ -1,6 +1,6 @@
 """What the inputs of a smooth circuit are called, and what they weigh."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, ValuesView
 from functools import cached_property
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
@@ -16,7 +16,8 @@ from plp.results.flat import ints_from
 from plp.results.keys import TermMap
 from plp.syntax.operators import NEGATIONS, Operators
 from plp.syntax.reader import read_term
-from plp.terms import Term, Value, as_probability
+from plp.syntax.writer import write_atom
+from plp.terms import Term, Value, Var, as_probability
 
 T = TypeVar("T")
 
@@ -55,6 +56,13 @@ class Names(TermMap[int]):
 
     def text_at(self, position: int) -> str:
         return self._text_at(position)
+
+    def position(self, key: object) -> int | None:
+        """A formula's variable `A` is the atom 'A', and may be named without its quotes."""
+        found = super().position(key)
+        if found is None and isinstance(key, (str, Var)):
+            return self._positions.get(write_atom(str(key)))
+        return found
 
     def texts(self) -> list[str]:
         return list(map(self._text_at, range(len(self))))
@@ -166,7 +174,14 @@ class Inputs:
             term = Term(inner) if isinstance(inner, str) else inner
 
     def observations(self, given: Given) -> list[tuple[int, bool]]:
-        return [self.literal(goal.term) for goal in conditions(given, self.operators)]
+        pending, found = [goal.term for goal in conditions(given, self.operators)][::-1], []
+        while pending:
+            term = pending.pop()
+            if isinstance(term, Term) and term.name == "," and len(term.args) == 2:
+                pending += reversed(term.args)
+            else:
+                found.append(self.literal(term))
+        return found
 
     def allowing(self, observations: Iterable[tuple[int, bool]]) -> Mask:
         """Which inputs a model may have, if these are to hold or not."""
@@ -238,7 +253,7 @@ class Inputs:
 
 def numbers_of(given: Any) -> Floats:
     try:
-        numbers = np.asarray(given)
+        numbers = np.asarray([*given] if isinstance(given, (Iterator, ValuesView)) else given)
     except ValueError:
         raise ProgramError("the rows of weights differ in length") from None
     if numbers.dtype.kind not in "fiu":

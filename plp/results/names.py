@@ -5,12 +5,9 @@ decides its head. Otherwise it is `choice(Line, Head, Variables...)`, with a cou
 two choices are still alike.
 """
 
-from bisect import bisect
 from collections import Counter
 from functools import cached_property
-from itertools import accumulate
 
-from plp.errors import Source
 from plp.lineage.graph import NO_TERM, Lineage
 from plp.lineage.literals import index_of, is_outcome
 from plp.syntax.operators import NEGATIONS, Operators
@@ -22,7 +19,6 @@ class OutcomeNames:
     def __init__(self, lineage: Lineage) -> None:
         self.lineage = lineage
         self.choices = lineage.choices
-        self._line_ends: dict[Source, list[int]] = {}
 
     def heads(self, choice: int) -> list[int]:
         """The outcomes of a choice, but for its remainder."""
@@ -52,14 +48,8 @@ class OutcomeNames:
         return Term("choice", self._line(choice), head, *bound.args[1:], *[count] if count else [])
 
     def _line(self, choice: int) -> int:
-        """As `Span.line`, which counts from the top each time: too slow for a large network."""
         span = self.lineage.glossary.span(self.choices.clause[choice])
-        if span is None:
-            return 0
-        if span.source not in self._line_ends:
-            lengths = (len(line) + 1 for line in span.source.text.split("\n"))
-            self._line_ends[span.source] = list(accumulate(lengths))
-        return bisect(self._line_ends[span.source], span.offset) + 1
+        return span.line if span else 0
 
     @cached_property
     def _shared(self) -> list[int]:

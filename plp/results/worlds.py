@@ -12,14 +12,13 @@ from plp.circuit.models import Enumeration, Ranking, Walk, weight_of
 from plp.circuit.sampler import sampler_of
 from plp.circuit.smooth import SmoothCircuit
 from plp.limits import Budget
+from plp.lineage.worlds import LANES
 from plp.results.explanation import Explanation
 from plp.results.flat import array_of
 from plp.results.inputs import Floats, Inputs, Mask, Names
 from plp.results.keys import TermMap
 from plp.results.ratios import no_world
 from plp.syntax.operators import Operators
-
-_INPUTS_AT_ONCE = 1 << 20
 
 
 class Samples(Sequence[TermMap[bool]]):
@@ -89,13 +88,10 @@ def drawn(
         raise no_world()
     budget.reserve(min(count * len(names), 1 << 62))
     array, random = np.empty((count, len(names)), np.bool_), Random(seed)
-    step = 1 + _INPUTS_AT_ONCE // (1 + len(weights))
-    for start in range(0, count, step):
-        rows = min(step, count - start)
-        models = array_of(sampler.draws(random, rows, budget)).reshape(rows, -1)
-        holds = np.zeros((rows, len(weights)), np.bool_)
-        np.put_along_axis(holds, models, True, axis=1)
-        array[start : start + rows] = holds[:, names.inputs]
+    for start in range(0, count, LANES):
+        sampler.draw(random, budget)
+        words = np.asarray(sampler.words)[names.inputs]
+        array[start : start + LANES] = words >> np.arange(min(LANES, count - start))[:, None] & 1
     return Samples(array, names)
 
 

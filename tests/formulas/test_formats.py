@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from plp import ParseError, PlpError, Term
+from plp import ParseError, PlpError, Term, parse
 from plp.errors import Source
 from plp.formats.booleans import booleans_of
 from plp.formats.nnf import c2d_lines, d4_lines
@@ -182,3 +182,11 @@ def test_a_damaged_file_raises_only_our_errors():
         except PlpError:
             refused += 1
     assert 400 < refused < 1200
+
+
+def test_an_observable_atom_stays_one():
+    circuit = parse("0.3::a. 0.5::b. q :- a ; b.").compile(observable="q")
+    back = Circuit.of(read(written(c2d_lines, circuit.labelled())))
+    assert (back.weights, back.observable) == ({"a": 0.3, "b": 0.5}, ["q"])
+    assert back.probability(back.weights, given="q, a") == close(0.3)
+    assert back.evaluate("cost", given="q") == 0.3

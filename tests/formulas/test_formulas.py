@@ -6,6 +6,7 @@ import pickle
 from functools import reduce
 from random import Random
 
+import numpy as np
 import pytest
 
 from plp import LimitError, PlpError, Term
@@ -101,3 +102,16 @@ def test_a_compiled_formula_is_asked_by_its_variables_names():
     assert circuit.probability({"edge(a,b)": 0.1, Term("Rain % today"): 0.2}) == pytest.approx(0.06)
     assert variable(Term("edge", "a", "b")).is_equivalent(edge)
     assert not variable("\\+a").is_equivalent(variable("a."))
+
+
+def test_names_and_numbers_as_people_give_them():
+    assert list(map(repr, variables("a, b,c  e(1, [2, 3])"))) == ["a", "b", "c", "e(1,[2, 3])"]
+    assert exactly(np.int64(1), variables(np.int64(3))).cubes(limit=np.int64(1)) == [[-1, -2, 3]]
+    a, b = variables("A B")
+    circuit = (a | b).compile()
+    assert circuit.probability({"A": 0.1}, given={"B": False}) == pytest.approx(0.1)
+    assert circuit.probability({a: 0.1}, given=~b, of=a) == circuit.count(given=a & ~b) == 1
+    assert circuit.marginals()[a] == pytest.approx(2 / 3)
+    with pytest.raises(PlpError, match="not a literal"):
+        circuit.count(given=a | b)
+    assert circuit.probability(iter([0.0, 0.25])) == 0.25
