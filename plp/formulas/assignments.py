@@ -1,13 +1,14 @@
 """The satisfying assignments of a Boolean circuit, as disjoint cubes and as a truth table."""
 
-import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from random import Random
 
 from plp.arrays import Ints
-from plp.circuit.integers import Integers
-from plp.circuit.rings import values_and_derivatives, values_of
+from plp.circuit.evaluate import backward, forward
+from plp.circuit.integers import integer_total
+from plp.circuit.modular import PRIME, ModularValues
+from plp.circuit.rings import values_of
 from plp.circuit.smooth import SmoothCircuit
 from plp.limits import Budget
 
@@ -18,32 +19,50 @@ _ROWS_SHOWN = 64
 def disjoint_cubes(smooth: SmoothCircuit, budget: Budget) -> Iterator[list[int]]:
     """Split on the first variable that still matters, false before true. Variables count from 1.
 
-    Under positive weights, a cube is all models just if it has its whole weight. A variable
-    matters if its two derivatives differ; random weights make them differ whenever it does, all
-    but surely. A miss changes the order of the splits, and the cubes are still right.
+    A variable matters if its two derivatives differ; random weights modulo a prime make them differ
+    whenever it does, all but surely. Where none seems to, an exact count has the last word. So a
+    miss changes the order of the splits, and the cubes are still right.
     """
-    circuit, random = smooth.circuit, Random(0)
-    nodes, variables = circuit.node_count(), range(smooth.variable_count())
-    drawn = [random.getrandbits(20) + 1 for _ in range(smooth.input_count())]
-    leaves = list(zip(circuit.leaf_outcome.to_list(), circuit.leaf_node.to_list(), strict=True))
+    random, variables = Random(0), range(1, smooth.variable_count() + 1)
+    drawn = [random.randrange(1, PRIME) for _ in range(smooth.input_count())]
     waiting: list[list[int]] = [[]]
     while waiting:
-        cube, weights = waiting.pop(), drawn.copy()
-        for literal in cube:
-            weights[2 * abs(literal) - 2 : 2 * abs(literal)] = literal > 0, literal < 0
-        values = values_and_derivatives(circuit, Integers(), weights, Ints(1, smooth.root), budget)
-        total = values[smooth.root]
-        budget.spend(16 * len(weights))
-        if total == math.prod(weights[2 * each] + weights[2 * each + 1] for each in variables):
-            yield sorted(cube, key=abs)
-        elif total:
-            slope = {value: values[nodes + leaf] for value, leaf in leaves}
-            undecided = [each for each in variables if weights[2 * each] and weights[2 * each + 1]]
-            mattering = (v for v in undecided if slope.get(2 * v, 0) != slope.get(2 * v + 1, 0))
-            variable = next(mattering, undecided[0])
-            for literal, value in (variable + 1, 2 * variable), (-variable - 1, 2 * variable + 1):
-                if slope.get(value):
-                    waiting.append([*cube, literal])
+        cube = waiting.pop()
+        budget.spend(16 * len(drawn))
+        slopes, decided = _slopes(smooth, _within(cube, drawn), budget), set(map(abs, cube))
+        undecided = [each for each in variables if each not in decided]
+        variable = next((v for v in undecided if slopes[2 * v - 2] != slopes[2 * v - 1]), None)
+        if variable is None:
+            count = integer_total(smooth, _within(cube, [1] * len(drawn)), budget)
+            if count == 1 << len(undecided):
+                yield sorted(cube, key=abs)
+            elif count:
+                variable = undecided[0]
+        if variable is not None:
+            waiting += [*cube, variable], [*cube, -variable]
+
+
+def _within(cube: list[int], weights: list[int]) -> list[int]:
+    """The weights, with 0 for the inputs that the cube rules out."""
+    kept = weights.copy()
+    for literal in cube:
+        kept[2 * abs(literal) - 2 + (literal > 0)] = 0
+    return kept
+
+
+def _slopes(smooth: SmoothCircuit, weights: list[int], budget: Budget) -> list[int]:
+    """The derivative by each input, modulo the prime."""
+    circuit, nodes = smooth.circuit, smooth.circuit.node_count()
+    leaves = list(zip(circuit.leaf_node.to_list(), circuit.leaf_outcome.to_list(), strict=True))
+    values, slopes = ModularValues(2 * nodes), [0] * len(weights)
+    items = values.items
+    for node, input in leaves:
+        items[node] = weights[input]
+    forward(circuit, values, budget)
+    backward(circuit, values, Ints(1, smooth.root), budget)
+    for node, input in leaves:
+        slopes[input] = items[nodes + node]
+    return slopes
 
 
 class _Rows:

@@ -19,7 +19,9 @@ def chain(rng, length, rare):
             f"evidence(seen({step})).",
         ]
         weights = [rare, 0.5, 0.25] if 2 * step < length else [0.4, rare, rare]
-        lines += [f"{p}::seen({step}) :- state({step},{s})." for p, s in zip(weights, "abc", strict=True)]
+        lines += [
+            f"{p}::seen({step}) :- state({step},{s})." for p, s in zip(weights, "abc", strict=True)
+        ]
     return plp.parse("\n".join([*lines, "query(state(_,_))."]))
 
 

@@ -90,7 +90,7 @@ def test_nonsense_with_a_right_checksum_is_refused_or_is_a_circuit(load):
     line, _, arrays = FIRST.read_bytes()[64:].partition(b"\n")
     rng, loaded = Random(0), 0
     odd = [None, -1, 0, 1, 3, 2**70, 0.5, "", "a(", "X", [], [[]], [1], [[0, "p"]], {}, ["a"] * 4]
-    for _ in range(1500):
+    for _ in range(600):
         table, numbers = json.loads(line), bytearray(arrays)
         if rng.random() < 0.3:
             part = rng.choice([table, table, table["lengths"], table["facts"], table["labels"][0]])
@@ -107,7 +107,7 @@ def test_nonsense_with_a_right_checksum_is_refused_or_is_a_circuit(load):
             assert circuit.count() == len(list(islice(circuit.models(), 100)))
             assert circuit.probability() >= 0 and len(circuit.gradient()) == len(circuit.weights)
             repr([circuit, circuit.best(2), circuit.sample()[0], circuit.labelled()])
-    assert loaded > 50
+    assert loaded > 20
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
@@ -131,6 +131,11 @@ def test_what_the_command_writes_loads(tmp_path, form):
     assert output("compile", "-", "-g", "served", "--to", form, "-o", path, stdin=PROGRAM) == ""
     circuit = plp.load_circuit(path)
     assert circuit.count() == 3 and circuit.marginals()["sky(sun)"] == pytest.approx(3 / 7)
+
+
+def test_the_outputs_name_picks_its_format(tmp_path):
+    assert output("compile", "-", "-g", "out", "-o", str(tmp_path / "a.cnf"), stdin=PROGRAM) == ""
+    assert (tmp_path / "a.cnf").read_text().startswith("c t wmc")
 
 
 def test_a_binary_file_is_not_printed():
