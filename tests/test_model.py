@@ -7,6 +7,7 @@ from pytest import approx
 
 import plp
 from plp import Term, Var
+from tests.benchmarks.programs import program
 from tests.processes import ACADEMIC, ENDLESS
 
 SOME = "grandAdvisor(alice, Z)"
@@ -235,3 +236,28 @@ def test_the_best_proofs_of_a_huge_dnf():
     """)
     ((_, proofs, complete),) = model.dnf("at(9/9)", limit=5)
     assert not complete and [proof.probability for proof in proofs] == approx([0.6**16] * 5)
+
+
+@pytest.mark.parametrize("looks", [1, 2, 4, 8, 16, 32])
+def test_a_model_still_works_wherever_a_question_was_interrupted(looks):
+    class Impatient(plp.Watch):
+        left = looks
+
+        def look(self):
+            self.left -= 1
+            if not self.left:
+                raise KeyboardInterrupt
+
+    text, stated = program("hmm", 150)
+    model = plp.parse(text)
+    with pytest.raises(KeyboardInterrupt):
+        model.query(watch=Impatient())
+    answers = model.query()
+    assert {atom: answers[atom] for atom in stated} == pytest.approx(stated, rel=1e-6)
+
+
+def test_a_limit_inside_subqueries_is_placed_once():
+    model = plp.parse("0.5::s(0). s(N) :- N > 0, M is N - 1, subquery(s(M), _).")
+    with pytest.raises(plp.LimitError, match="nested") as raised:
+        model.query("s(100)")
+    assert raised.value.message.count("grounding stopped") == 1

@@ -93,6 +93,8 @@ def busiest_predicate(machine: Tabler) -> str:
 
 def placed_limit(error: LimitError, machine: Tabler, goal: Goal) -> LimitError:
     """The error, with the predicate that met the limit."""
+    if error.span is not None:  # A subquery has placed it already.
+        return error
     procedure, span = _busiest(machine), machine.database.span(goal.position)
     if procedure is None:
         return LimitError(f"grounding stopped: {error.message}", span)
