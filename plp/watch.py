@@ -27,6 +27,12 @@ class Stage:
     def count(self, figure: str, more: int) -> None:
         self.figures[figure] = int(self.figures.get(figure, 0)) + more
 
+    def count_parts(self, engine: str, parts: int = 1, width: int = 0) -> None:
+        if parts:
+            self.count(f"parts by {engine}", parts)
+        if width:
+            self.figures["width"] = max(width, int(self.figures.get("width", 0)))
+
 
 class Watch:
     """Limits and statistics for one question.

@@ -10,10 +10,9 @@ from plp.circuit.circuit import ONE, ZERO, Circuit
 from plp.compiler.contender import FOREVER
 from plp.compiler.groups import TINY, Group
 from plp.compiler.parts import PartCompiler
-from plp.compiler.race import ENGINES
 from plp.compiler.readonce import ReadOnce
 from plp.compiler.search.engine import Search
-from plp.errors import PlpError, ProgramError
+from plp.errors import ProgramError
 from plp.limits import Budget
 from plp.lineage.cone import Cone, cone_of
 from plp.lineage.formula import ALONE, NO_LOOP, REQUIRED, Demands, Formula, formula_of, requiring
@@ -53,8 +52,6 @@ class Compiler:
         query_count: i64 = 0,
         dense: bool = False,
     ) -> None:
-        if engine not in ENGINES:
-            raise PlpError(f"unknown engine {engine!r}", hint=f"use one of {', '.join(ENGINES)}")
         budget.watch.begin("simplifying")
         self.formula: Final = formula_of(lineage)
         self.builder: Final = Builder(lineage.choices, query_count, smooth, dense)
@@ -71,7 +68,7 @@ class Compiler:
         if literals.size == 1 and self._engine == "auto":
             self._cone.clear()
             if self._cone.add(literals[0], limit=0):
-                self._count("read once", 1)
+                self._budget.watch.stage.count_parts("read once", 1)
                 return self._read_once.compile(literals[0], self._cone, self._budget)
         return self.meeting(requiring(literals))
 
@@ -172,18 +169,14 @@ class Compiler:
                 others.add(literal, query)
             else:
                 answers.node[query] = node
-        self._count("read once", read_once)
+        self._budget.watch.stage.count_parts("read once", read_once)
 
     def _search(self, literal: i64) -> i64:
         formula = self._rewrite(requiring(Ints(1, literal)))
         if formula.has_negative_loop:
             return _SHARED
-        self._count("search", 1)
+        self._budget.watch.stage.count_parts("search", 1)
         return Search(formula, self.builder, self._budget).advance(FOREVER)
-
-    def _count(self, engine: str, parts: i64) -> None:
-        if parts:
-            self._budget.watch.stage.count(f"parts by {engine}", parts)
 
     def _rewrite(self, demands: Demands) -> Formula:
         if self._rewriter is None:

@@ -48,7 +48,7 @@ class Group:
             self.choices = formula.choice_origins() if builder.smooth else []
         else:
             self.direct = nodes
-        budget.watch.stage.count("parts by disjoint sums", 1)
+        budget.watch.stage.count_parts("disjoint sums")
         return True
 
 

@@ -41,12 +41,12 @@ def compile_part(part: Formula, builder: Builder, budget: Budget, engine: str) -
             root = builder.product(root, group.root)
     elif engine == "search" or (engine == "auto" and is_tiny(part)):
         root = Search(part, builder, budget).advance(FOREVER)
-        stage.count("parts by search", 1)
+        stage.count_parts("search")
     else:
         _ask_beside_loops(part, builder.maximised)
         race = Race(part, builder, budget)
         root = race.run(engine)
-        stage.count(f"parts by {race.winner}", 1)
+        stage.count_parts(race.winner)
     stage.count("products", builder.circuit.term_count())
     return root
 

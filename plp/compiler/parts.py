@@ -2,6 +2,8 @@
 
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from plp.arrays import Ints
 from plp.circuit.builder import Builder, Sums
 from plp.compiler.contender import FOREVER
@@ -53,7 +55,7 @@ class PartCompiler:
             return []
         if self._engine == "search" or (self._engine == "auto" and is_tiny(formula)):
             group.root = Search(formula, self._builder, self._budget).advance(FOREVER)
-            self._count("search", 0)
+            self._budget.watch.stage.count_parts("search")
         else:
             race = race or Race(formula, self._builder, self._budget)
             if self._finish_by_cases(group, race):
@@ -62,7 +64,8 @@ class PartCompiler:
             if smaller:
                 return smaller
             group.root = race.run(self._engine)
-            self._count(race.winner, 0 if race.winner == "search" else race.width())
+            width = i64(0) if race.winner == "search" else race.width()
+            self._budget.watch.stage.count_parts(race.winner, 1, width)
         if formula.demands.tag[0] != group.demands.tag[0]:
             group.direct = Ints(1, group.root)
         if self._builder.smooth:
@@ -109,9 +112,3 @@ class PartCompiler:
             self.finished.append(Group(queries, primary=False))
             self.finished[-1].root = total.node(0)
         return True
-
-    def _count(self, engine: str, width: int) -> None:
-        watch = self._budget.watch
-        watch.stage.count(f"parts by {engine}", 1)
-        if width:
-            watch.stage.figures["width"] = max(width, int(watch.stage.figures.get("width", 0)))

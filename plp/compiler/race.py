@@ -14,14 +14,9 @@ from mypy_extensions import i64
 
 from plp.circuit.builder import Builder
 from plp.compiler.contender import FOREVER, UNFINISHED, Contender
-from plp.compiler.elimination.bodies import with_short_bodies
-from plp.compiler.elimination.cases import CaseBook
-from plp.compiler.elimination.dense import FEW_ROWS, START, DensePlan
 from plp.compiler.elimination.engine import Elimination
-from plp.compiler.elimination.factors import Factors
-from plp.compiler.elimination.plan import HOPELESS, Plan
-from plp.compiler.elimination.planner import Planner
-from plp.compiler.elimination.readers import with_sole_readers_on_their_cycles
+from plp.compiler.elimination.outlook import Outlook
+from plp.compiler.elimination.plan import HOPELESS
 from plp.compiler.search.engine import Search
 from plp.compiler.search.nogoods import has_only_constraints
 from plp.errors import LimitError
@@ -29,28 +24,9 @@ from plp.limits import Budget
 from plp.lineage.formula import NO_LOOP, Formula
 from plp.lineage.literals import TRUE, index_of, is_outcome
 
-ENGINES: Final = ("auto", "search", "elimination", "contraction")
-_PLANNING_SHARE: Final = 0.25  # Of the estimate: what better plans may cost.
 _SPECULATION_SHARE: Final = 0.05  # Of the estimate: what each other contender may cost.
 _BEFORE_CONTRACTING: Final = 0.25  # Steps for the others, for each product of its cost.
 _IN_REACH: Final = 2e9
-_STEPS_A_PRODUCT: Final = 6.0  # More than this, and the estimate was wrong.
-_OVERRUN_WEIGHT: Final = 8.0
-
-
-@final
-class _Tables:
-    """One way to sort a formula into factors, and the plans for them."""
-
-    def __init__(self, formula: Formula, builder: Builder, budget: Budget, whole: bool) -> None:
-        self._builder: Final = builder
-        self._budget: Final = budget
-        self.factors: Final = Factors(formula, builder, budget, whole)
-        self._cases: Final = CaseBook(self.factors, builder, budget)
-        self.planner: Final = Planner(self.factors, budget)
-
-    def elimination(self, plan: Plan, dense: DensePlan | None = None) -> Elimination:
-        return Elimination(self.factors, self._cases, plan, self._builder, self._budget, dense)
 
 
 @final
@@ -58,23 +34,14 @@ class Race:
     def __init__(self, formula: Formula, builder: Builder, budget: Budget) -> None:
         self.formula: Final = formula
         self.winner = ""
-        self._eliminating: i64 = 0  # The steps spent on the plan in hand.
         self._builder: Final = builder
         self._budget: Final = budget
-        shaped = with_short_bodies(with_sole_readers_on_their_cycles(formula, budget), budget)
-        self._rows: Final = _Tables(shaped, builder, budget, False)
-        self._planner: Final = self._rows.planner
-        self._cells: _Tables | None = None
-        self._dense: DensePlan | None = None
-        self._improve_plan(3 * self._planner.steps_a_draw)
+        self._outlook: Final = Outlook(formula, builder, budget)
+        self._planner: Final = self._outlook.planner
+        self._outlook.improve(3 * self._planner.steps_a_draw)
 
     def estimate(self) -> float:
-        return min(self._sparse_estimate(), HOPELESS if self._dense is None else self._dense.cost)
-
-    def _sparse_estimate(self) -> float:
-        """The best plan's cost; or, once it has overrun that, a multiple of what it has spent."""
-        cost, spent = self._planner.best.cost, float(self._eliminating)
-        return cost + _OVERRUN_WEIGHT * max(0.0, spent - _STEPS_A_PRODUCT * cost)
+        return self._outlook.estimate()
 
     def width(self) -> i64:
         return self._planner.best.width
@@ -99,40 +66,41 @@ class Race:
     def run(self, engine: str) -> i64:
         """The root of the formula's circuit."""
         self._budget.watch.subject = self.describe
-        if engine == "contraction" and self._builder.dense:
-            self._plan_densely(3 * self._planner.steps_a_draw, 0.0)
-            if self._dense is not None:
-                return self._contract(self._dense)
-        if engine != "auto":
-            self._improve_plan(FOREVER if self.estimate() < _IN_REACH else 0)
-            best = self._planner.best
-            plan = best if best.is_runnable() else self._planner.forward()
-            if not plan.is_runnable():
-                raise LimitError(f"elimination cannot run: {self.describe()}")
-            return self._advance(self._rows.elimination(plan), FOREVER)
+        return self._race() if engine == "auto" else self._advance(self._forced(engine), FOREVER)
 
+    def _forced(self, engine: str) -> Elimination:
+        outlook, planner = self._outlook, self._planner
+        if engine == "contraction" and self._builder.dense:
+            outlook.improve_densely(3 * planner.steps_a_draw, 0.0)
+            if outlook.dense_cost() < HOPELESS:
+                return outlook.contraction()
+        outlook.improve(FOREVER if self.estimate() < _IN_REACH else 0)
+        plan = planner.best if planner.best.is_runnable() else planner.forward()
+        if not plan.is_runnable():
+            raise LimitError(f"elimination cannot run: {self.describe()}")
+        return outlook.elimination(plan)
+
+    def _race(self) -> i64:
+        outlook, started = self._outlook, self._budget.spent
         allowance = 4 * (self._planner.steps_a_draw + self.formula.size())
         elimination: Elimination | None = None
         speculating: i64 = 0
         others: list[Contender] = []
-        started = self._budget.spent
         while True:
-            dense = self._dense
-            if dense is not None and dense.cost < self._sparse_estimate():
-                left = _BEFORE_CONTRACTING * dense.cost - float(self._budget.spent - started)
-                if left < float(allowance):
-                    return self._contract(dense)
-            self._improve_plan(allowance // (16 if self._is_dense() else 4))
-            best = self._planner.best
-            if best.is_runnable() and self._is_worth_a_start(best, elimination):
-                elimination, self._eliminating = self._rows.elimination(best), 0
-            favoured = self.estimate() < _IN_REACH and not self._is_dense()
+            if outlook.dense_cost() < min(outlook.sparse_cost(), HOPELESS):
+                after_this_round = float(self._budget.spent - started + allowance)
+                if after_this_round > _BEFORE_CONTRACTING * outlook.dense_cost():
+                    return self._advance(outlook.contraction(), FOREVER)
+            outlook.improve(allowance // (16 if self._is_tangled() else 4))
+            if outlook.is_worth_a_start(elimination):
+                elimination, outlook.spent = outlook.elimination(self._planner.best), 0
+            favoured = self.estimate() < _IN_REACH and not self._is_tangled()
             if elimination is not None:
                 steps = 16 * allowance if self.is_cheap() else allowance // (1 if favoured else 8)
                 root = self._advance(elimination, steps)
                 if root != UNFINISHED:
                     return root
-                self._eliminating += steps
+                outlook.spent += steps
             if not favoured or float(speculating) < _SPECULATION_SHARE * self.estimate():
                 others = others or self._other_contenders()
                 steps = allowance // (4 if favoured else 1)
@@ -141,10 +109,10 @@ class Race:
                     root = self._advance(contender, steps)
                     if root != UNFINISHED:
                         return root
-                    steps //= 8 if self._is_dense() else 2
+                    steps //= 8 if self._is_tangled() else 2
             allowance += allowance // 2
 
-    def _is_dense(self) -> bool:
+    def _is_tangled(self) -> bool:
         """Whether decomposing gains nothing: over trying every world, or on a cycle or on clauses
         that are about as wide as they are large.
         """
@@ -156,50 +124,13 @@ class Race:
         on_cycles = formula.atom_count() - formula.loop.to_list().count(NO_LOOP)
         return 0 < on_cycles < 2 * self.width() and formula.atom_count() < 3 * self.width()
 
-    def _is_worth_a_start(self, plan: Plan, running: Elimination | None) -> bool:
-        if running is None:
-            return True
-        to_go = running.plan.cost - float(self._eliminating) / _STEPS_A_PRODUCT
-        return plan.cost < 0.7 * (to_go if to_go > 0.0 else running.plan.cost)
-
-    def _improve_plan(self, steps: i64) -> None:
-        self._draw(self._planner, steps)
-        if self._builder.dense and self._sparse_estimate() > 2.0 * START:
-            self._plan_densely(steps, FEW_ROWS)
-
-    def _draw(self, planner: Planner, steps: i64) -> None:
-        while steps >= planner.steps_a_draw and planner.can_improve():
-            planning = float((planner.draws + 1) * planner.steps_a_draw)
-            if planning > _PLANNING_SHARE * self.estimate():
-                return
-            planner.draw()
-            steps -= planner.steps_a_draw
-
-    def _plan_densely(self, steps: i64, few_rows: float) -> None:
-        cells, factors = self._cells or self._rows, self._rows.factors
-        if self._cells is None and factors.has_split_variable():
-            if factors.formula.loop.to_list().count(NO_LOOP) < factors.formula.atom_count():
-                return
-            cells = _Tables(factors.formula, self._builder, self._budget, True)
-        self._cells = cells
-        if cells is not self._rows:
-            self._draw(cells.planner, steps)
-        if self._dense is None or self._dense.plan is not cells.planner.best:
-            dense = DensePlan(cells.planner.best, few_rows)
-            if dense.cost < (HOPELESS if self._dense is None else self._dense.cost):
-                self._dense = dense
-
-    def _contract(self, dense: DensePlan) -> i64:
-        assert self._cells is not None
-        return self._advance(self._cells.elimination(dense.plan, dense), FOREVER)
-
     def _other_contenders(self) -> list[Contender]:
         if self._planner.settles_maxima():
             return []  # Their circuits would leave the maximum to a search.
         contenders: list[Contender] = [Search(self.formula, self._builder, self._budget)]
         forward = self._planner.forward()
         if forward.is_runnable():
-            contenders.append(self._rows.elimination(forward))
+            contenders.append(self._outlook.elimination(forward))
         return contenders
 
     def _advance(self, contender: Contender, steps: i64) -> i64:

@@ -1,1 +1,1 @@
-"""The tasks, one a file: each grounds, compiles and evaluates."""
+"""The algorithm of each task, on a lineage: what to compile, and which passes to run."""
