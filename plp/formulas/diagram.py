@@ -54,11 +54,11 @@ class Diagram:
         names = [term_text(str(each)) for each in order] if isinstance(order, Iterable) else []
         if sorted(names) != sorted(number):
             raise PlpError("an order lists each of the diagram's variables once", hint="see .order")
-        return self._copy(linear([number[name] for name in names]), budget_of(options))
+        return self._copy(linear([number[name] for name in names]), self._budget(options))
 
     def minimized(self, **options: Unpack[Options]) -> "Diagram":
         """The same function, under the best order or vtree that a local search finds."""
-        budget = budget_of(options)
+        budget = self._budget(options)
         copy = self._copy(self._manager.tree, budget)
         copy._manager.minimize(copy._node, budget)
         return copy
@@ -67,7 +67,7 @@ class Diagram:
         return circuit_from(self.labelled(**options))
 
     def labelled(self, **options: Unpack[Options]) -> Labelled:
-        budget = budget_of(options)
+        budget = self._budget(options, "reading")
         return assembled(self._gates(budget), self._manager.booleans, budget)
 
     def __invert__(self) -> "Diagram":
@@ -98,6 +98,11 @@ class Diagram:
     def __reduce__(self) -> tuple[Callable[..., "Diagram"], tuple[Any, ...]]:
         manager = self._manager
         return _built, (type(manager), manager.booleans, manager.tree, self._gates(Budget()))
+
+    def _budget(self, options: Options, doing: str = "reordering") -> Budget:
+        budget = budget_of(options)
+        budget.watch.begin(f"{doing} the {self._manager.kind}")
+        return budget
 
     def _gates(self, budget: Budget) -> list[Gate]:
         return self._manager.gates(self._node, budget)

@@ -1,10 +1,10 @@
 """A choice as a semiring sees it, and its labels as numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plp.errors import ProgramError
 from plp.goals import grounded
@@ -29,20 +29,30 @@ class Choice(NamedTuple):
     closed: bool = False
     fixed: list[Fraction] | None = None
 
-    def probabilities(self) -> list[Fraction]:
+    def probabilities(self) -> Sequence[Fraction]:
         """Those of the heads, and then of the remainder, exactly as they were written."""
         if self.fixed is not None:
             return self.fixed
-        heads = [number_of(label, "probability") for label in self.labels]
-        numbers = [float(head) if abs(head) < 2 else 2.0 for head in heads]
-        is_whole = len(weights_of(self.labels, numbers, self.normalize)) == len(heads)
-        total = sum(heads)
-        if self.closed and not is_whole and total < 1 - Fraction(1, 10**6):
-            message = f"the probabilities of this disjunction add up to {float(total):g}"
-            raise ProgramError(message, hint="they must add up to 1, as they did when compiled")
-        if is_whole or self.closed or total > 1:
-            return [*(head / total for head in heads), Fraction(0)]
-        return [*heads, Fraction(1 - total)]
+        # Data repeats its labels. Other kinds may be lists, or equal a float that they are not.
+        are_floats = all(type(label) is float for label in self.labels)
+        labels: tuple[Any, ...] = tuple(self.labels)
+        return (_remembered if are_floats else _probabilities)(labels, self.normalize, self.closed)
+
+
+def _probabilities(labels: tuple[Value, ...], normalize: bool, closed: bool) -> Sequence[Fraction]:
+    heads = [number_of(label, "probability") for label in labels]
+    numbers = [float(head) if abs(head) < 2 else 2.0 for head in heads]
+    is_whole = len(weights_of(list(labels), numbers, normalize)) == len(heads)
+    total = sum(heads[1:], heads[0])
+    if closed and not is_whole and total < 1 - Fraction(1, 10**6):
+        message = f"the probabilities of this disjunction add up to {float(total):g}"
+        raise ProgramError(message, hint="they must add up to 1, as they did when compiled")
+    if is_whole or closed or total > 1:
+        return *(head / total for head in heads), Fraction(0)
+    return *heads, 1 - total
+
+
+_remembered = lru_cache(maxsize=1 << 14)(_probabilities)
 
 
 def number_of(label: Value, what: str) -> Fraction:

@@ -84,3 +84,9 @@ def test_diagrams_of_two_goals_combine_by_their_facts(make):
     assert (p & make(variables(1)[0])).circuit().probability({"d": 1}) == close(0.1)
     with pytest.raises(PlpError, match="different choices"):
         p & make(plp.parse("0.5::c(r).").compile("c(r)"))
+
+
+def test_a_limit_says_what_it_stopped():
+    pytest.importorskip("oxidd")
+    with pytest.raises(LimitError, match="while reordering the OBDD"):
+        obdd(any_of(variables(40))).minimized(timeout=1e-9)
