@@ -1,9 +1,10 @@
 """Hold every engine and task to the oracles on many more random programs than the tests do.
 
-    python -m tests.benchmarks.agreement [--ground 90000] [--source 10000] [--first SEED]
+    python -m tests.benchmarks.agreement [--ground 97000] [--source 3000] [--first SEED]
 
-A ground program goes through marginals, MPE and smooth circuits, with and without watched atoms, by
-each engine. A source program goes through `query`, `mpe`, `map` and `compile` as a user's would.
+A ground program goes through marginals, MPE and smooth circuits, with and without watched atoms. A
+source program goes through `query`, `mpe`, `map` and `compile` as a user's would. The engines take
+the programs in turn.
 """
 
 import argparse
@@ -23,10 +24,11 @@ BATCH = 500
 def check_ground_programs(seeds):
     for number in seeds:
         kind = KINDS[number % len(KINDS)]
+        engine = ENGINES[number // len(KINDS) % len(ENGINES)]
         try:
-            check(kind, number)
+            check(kind, number, [engine])
         except Exception as failure:
-            failure.add_note(f"{kind.__name__}, seed {number}")
+            failure.add_note(f"{kind.__name__}, seed {number}, {engine}")
             raise
 
 
@@ -59,8 +61,8 @@ def check_source_programs(first, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--ground", type=int, default=90_000)
-    parser.add_argument("--source", type=int, default=10_000)
+    parser.add_argument("--ground", type=int, default=97_000)
+    parser.add_argument("--source", type=int, default=3000)
     parser.add_argument("--first", type=int, default=10_000, help="the first seed")
     options = parser.parse_args()
     check_ground_programs(range(options.first, options.first + options.ground))

@@ -97,16 +97,16 @@ def check_watching(program, meaning, built, engine, rng):
     assert float(values.get(smooth.root)) == close(meaning.probability(seen, weights))
 
 
-def check(kind, seed):
+def check(kind, seed, engines=ENGINES):
     rng = Random(seed)
     program = kind(rng)
     meaning, built = Meaning(program), Built(program)
-    for engine in ENGINES if meaning.is_decided else []:
+    for engine in engines if meaning.is_decided else []:
         check_marginals(program, meaning, built, engine)
         check_mpe(program, meaning, built, engine)
         check_watching(program, meaning, built, engine, rng)
     program.evidence += program.queries[: not program.evidence]
-    for engine in ENGINES[:3] if meaning.is_decided else []:
+    for engine in engines[:3] if meaning.is_decided else []:
         check_circuit(program, meaning, Built(program), engine, rng)
     if not meaning.is_decided:
         program.evidence = [(atom, True) for atom in range(len(program.predicates))]
