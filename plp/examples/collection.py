@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +21,14 @@ _STEPS_AN_OBSERVATION = 10
 
 
 class Vocabulary(NamedTuple):
-    """How atoms are written. A column named after a predicate of arity 1 holds its argument."""
+    """How atoms are written. A column named after a predicate of arity 1 holds its argument.
+
+    `terms` lists the clauses or atoms whose constants such a column may hold.
+    """
 
     operators: Operators
     predicates: Collection[tuple[str, int]] = ()
+    terms: Callable[[], Iterable[Value]] = tuple
 
 
 class Origin(NamedTuple):
@@ -89,6 +94,15 @@ class Collector:
         self._observations = array("q")
         self._bounds = array("q", [0])
         self._origins = [Origin(0)]
+
+    @cached_property
+    def constants(self) -> set[object]:
+        """The parts of the vocabulary's terms, as `flatten` has them."""
+        found: set[object] = set()
+        for parts in map(flatten, self.vocabulary.terms()):
+            found.update(parts)
+            self.budget.spend(_STEPS_AN_OBSERVATION * len(parts))
+        return found
 
     def begin(self, name: str, span: Callable[[int], Span]) -> None:
         """The next examples come from this file."""

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 
 from plp.errors import EvidenceError, LimitError, PlpError, Source, Span
 from plp.examples.collection import Collector
@@ -14,7 +16,7 @@ from plp.lineage.literals import TRUE
 from plp.syntax.reader import read_clauses
 from plp.terms import Term, Value, Var
 
-_SEPARATOR = re.compile(r"^[ \t]*---.*\n?", re.MULTILINE)
+_SEPARATOR = re.compile(r"\n[ \t]*---.*")  # A pattern that starts with ^ is far slower to find.
 _OBSERVED = "$observed"
 
 
@@ -42,7 +44,7 @@ def add_evidence(collector: Collector, source: Source) -> None:
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:
     start = 0
-    for separator in _SEPARATOR.finditer(text):
+    for separator in _SEPARATOR.finditer("\n" + text):
         yield start, text[start : separator.start()]
         start = separator.end()
     yield start, text[start:]
@@ -53,22 +55,17 @@ class _Reader:
 
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
-        self._lines: dict[str, list[int | None]] = {}
+        self._line = cache(lambda line: self._facts(Source("", line)))
 
     def example(self, text: str) -> list[int] | None:
         """Its observations, or None if it has no clauses."""
         try:
-            stated = [each for line in text.split("\n") for each in self._line(line)]
+            stated = list(chain.from_iterable(map(self._line, text.split("\n"))))
         except LimitError:
             raise
         except PlpError:
             stated = self._program(text)
         return [each for each in stated if each is not None] if stated else None
-
-    def _line(self, line: str) -> list[int | None]:
-        if line not in self._lines:
-            self._lines[line] = self._facts(Source("", line))
-        return self._lines[line]
 
     def _program(self, text: str) -> list[int | None]:
         source, budget = Source("", text), self._collector.budget

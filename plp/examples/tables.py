@@ -26,6 +26,7 @@ _TRUTHS = {
 _MISSING = {"", "?", "na", "n/a", "#n/a", "nan"}
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,99})(?:\.0)?")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})\.[0-9]+")
+_MOST_EXACT = 1 << 53
 _SAMPLE_ROWS = 100
 
 
@@ -108,7 +109,7 @@ class _Column:
         return observations
 
     def _atom(self, name: object) -> Value:
-        operators, predicates = self._collector.vocabulary
+        operators, predicates, _ = self._collector.vocabulary
         for spelling in (name, name.lower()) if isinstance(name, str) else ():
             if (spelling, 0) in predicates:
                 return spelling
@@ -118,32 +119,47 @@ class _Column:
 
     def _observation(self, parts: tuple[object, ...], holes: list[int], cell: Any) -> int:
         if isinstance(cell, str):
-            cell = None if cell.strip().lower() in _MISSING else cell.strip()
+            cell = cell.strip()
+            if cell.lower() in _MISSING and not (holes and cell.isalpha() and self._knows(cell)):
+                return UNOBSERVED
         if not hasattr(cell, "__len__") and is_missing(cell):
             return UNOBSERVED
         if holes:
-            filled = (*parts[: holes[0]], *flatten(_argument(cell)), *parts[holes[0] + 1 :])
+            readings = _readings(cell)
+            argument = next(filter(self._knows, readings), readings[0])
+            filled = (*parts[: holes[0]], *flatten(argument), *parts[holes[0] + 1 :])
             return self._collector.of_term(unflatten(filled), True)
         holds = _written_truth(cell) if isinstance(cell, str) else truth(cell)
         return UNOBSERVED if holds is None else self._collector.of_term(unflatten(parts), holds)
+
+    def _knows(self, value: Value) -> bool:
+        return flatten(value)[0] in self._collector.constants
 
 
 def _written_truth(cell: str) -> bool | None:
     if is_number(cell) and read_decimal(cell) in (0, 1):
         return bool(read_decimal(cell))
     if cell.lower() not in _TRUTHS:
-        hint = "for a column of values, name it as in weather(_)"
+        hint = "name a column of values as in weather(_), and remove one that observes nothing"
         raise EvidenceError(f"{cell!r:.40} is not true, false, 1, 0 or empty", hint=hint)
     return _TRUTHS[cell.lower()]
 
 
-def _argument(cell: object) -> Value:
-    """A column of whole numbers that has gaps is held, and saved, as floats."""
-    value = as_value(cell)
-    if isinstance(value, str):
-        whole = _WHOLE.fullmatch(value)
-        return int(whole[1]) if whole else float(value) if _DECIMAL.fullmatch(value) else value
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def _readings(cell: object) -> list[Value]:
+    """The values that a cell may stand for, the likeliest first.
+
+    Whole numbers in a column with gaps are held as floats, and spreadsheets save true as TRUE.
+    """
+    given = value = as_value(cell)
+    if isinstance(given, str):
+        if whole := _WHOLE.fullmatch(given):
+            return [int(whole[1]), float(given), given]
+        if not _DECIMAL.fullmatch(given):
+            return [given, given.lower()]
+        value = float(given)
+    if isinstance(value, (int, float)) and abs(value) < _MOST_EXACT and value == int(value):
+        return [int(value), float(value), given]
+    return [value, given]
 
 
 def _rows_split(text: Delimited, delimiter: str) -> int:

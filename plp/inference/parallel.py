@@ -61,6 +61,7 @@ def shared_marginals(
 def marginals_in_pieces(
     lineage: Lineage, queries: Ints, evidence: Ints, budget: Budget, engine: str, workers: Workers
 ) -> Marginals:
+    workers.prepare(_answer)
     question = _Question(Shipped(lineage), queries.to_list(), engine)
     groups = Cutter(lineage, question.queries, evidence.to_list(), budget, engine).groups()
     pieces = [piece for group in groups for piece in group.cases]

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from numbers import Real
 from random import Random
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ from plp.terms import Term, Value, flatten
 from plp.workers import Cluster, Workers
 
 _NUDGE = 1e-6
+_OBSERVATIONS_WORTH_WORKERS = 1 << 17
 
 
 class Learning(NamedTuple):
@@ -56,7 +58,7 @@ class Learning(NamedTuple):
                 raise PlpError(f"{name} is a whole number from 0 up, not {value!r:.40}")
         for name, most in [("prior", 1e15), ("tolerance", math.inf), ("leak", 1.0)]:
             value = 0.0 if name == "leak" and self.leak is None else getattr(self, name)
-            if not isinstance(value, (int, float)) or not 0 <= value <= most:
+            if not isinstance(value, Real) or not 0 <= float(value) <= most:
                 raise PlpError(f"{name} is a number from 0 to {most:g}, not {value!r:.40}")
 
 
@@ -74,18 +76,16 @@ def fit(
     if not tunable_clauses(program):
         raise ProgramError("the program has no weight to learn", hint="mark one, as in t(_)::rain")
     budget.watch.begin("reading")
-    vocabulary = Vocabulary(program.operators, set(known_indicators(program.database)))
-    examples = read_examples(data, vocabulary, budget, learning.columns)
-    if not len(examples.observations):
-        raise EvidenceError("the examples observe nothing")
-    cases, case_of = _merged(examples, budget)
-    if learning.leak:
-        program = add_clauses(program, _leaks(examples, learning.leak), budget, solve)
-    grounding = _grounded(program, examples, learning.normalize, budget)
-    parameters = Parameters(program, grounding.lineage, budget, learning.normalize)
-    problem = _problem(grounding, examples, parameters, engine_of(options))
-
     with Workers(budget, learning.jobs, learning.cluster) as workers:
+        examples = _read(program, data, learning.columns, budget)
+        if len(examples.observations) >= _OBSERVATIONS_WORTH_WORKERS:
+            workers.prepare(compile_cases)
+        cases, case_of = _merged(examples, budget)
+        if learning.leak:
+            program = add_clauses(program, _leaks(examples, learning.leak), budget, solve)
+        grounding = _grounded(program, examples, learning.normalize, budget)
+        parameters = Parameters(program, grounding.lineage, budget, learning.normalize)
+        problem = _problem(grounding, examples, parameters, engine_of(options))
         likelihood = Likelihood(compile_cases(problem, cases, workers, budget), workers, budget)
         runs, is_possible = _runs(likelihood, cases, parameters, learning, budget)
     best = max(runs, key=lambda run: run.best.objective)
@@ -114,6 +114,15 @@ def fit(
         left_out,
         notes,
     )
+
+
+def _read(program: Program, data: Any, columns: Sequence[Any] | None, budget: Budget) -> Examples:
+    predicates = set(known_indicators(program.database))
+    vocabulary = Vocabulary(program.operators, predicates, program.clauses)
+    examples = read_examples(data, vocabulary, budget, columns)
+    if not len(examples.observations):
+        raise EvidenceError("the examples observe nothing")
+    return examples
 
 
 def _is_idle(distribution: Distribution, point: Point) -> bool:
@@ -180,7 +189,7 @@ def _runs(
         logs, counts = likelihood.expect(weights)
         return math.fsum((logs[is_possible] * copies).tolist()), counts
 
-    climber, runs = Climber(expect, simplices, learning.prior, budget), []
+    climber, runs = Climber(expect, simplices, float(learning.prior), budget), []
     weights = start
     for _ in range(1 + learning.restarts):
         runs.append(climber.run(weights, learning.max_iterations, learning.tolerance))

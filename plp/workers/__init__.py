@@ -56,6 +56,13 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
+    def prepare(self, work: Callable[..., object]) -> None:
+        """Let local workers start, and import what the work needs, while we get it ready."""
+        if self._jobs > 1:
+            crew = self._start()
+            for _ in range(crew.size):
+                crew.executor.submit(callable, work)
+
     def map(
         self, work: Callable[[Shared, Item, Budget], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Result]:

@@ -238,3 +238,20 @@ def test_samples_are_examples(tmp_path):
     drawn = output("sample", "-", "--as-evidence", "-N", "2000", "-s", "1", stdin=source)
     printed = output("lfi", tmp_path / "model.pl", "-", "--json", stdin=drawn)
     assert found.weights == json.loads(printed)["weights"]
+
+
+@pytest.mark.parametrize(
+    ("values", "cells"),
+    [
+        (["true", "false"], ["TRUE", "False", "false"]),
+        (["eu", "na"], ["eu", "na", "NA", "na"]),
+        (["'Sun'", "sun"], ["Sun", "sun", "SUN"]),
+        (["1.0", "2.5"], [1.0, "2.5", 2.5]),
+        (["1.0", "2"], ["1", 2.0, "2.0"]),
+        (["'1'", "'2'"], ["1", "2", "2"]),
+    ],
+)
+def test_a_cell_is_the_value_that_the_program_writes(values, cells):
+    found = fit("t(_)::c({}); t(_)::c({}).".format(*values), {"c": cells})
+    assert list(found.weights.values()) == pytest.approx([1 / 3, 2 / 3])
+    assert not found.impossible
