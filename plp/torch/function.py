@@ -4,7 +4,7 @@ A small circuit takes less time than a dozen operations of PyTorch. So all that 
 around it is done here, in one node of the graph.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple
@@ -14,8 +14,9 @@ import torch
 from torch import Tensor
 
 from plp.batch import cpu
-from plp.batch.schedule import scheduled
-from plp.batch.tape import Slots, Tape, slots_of
+from plp.batch.schedule import Schedule, scheduled
+from plp.batch.tape import Floats, Slots, Tape, slots_of
+from plp.circuit.circuit import ONE
 from plp.errors import PlpError
 from plp.limits import Budget
 from plp.torch import device
@@ -24,8 +25,11 @@ SLACK = 1e-4  # Enough for finite differences at probabilities of 0 and 1.
 # The slope of a logarithm at a tiny probability can be too large for a float, and a softmax would
 # turn an infinite one into NaN. This leaves room for it to add many of them up.
 _LARGEST = {each: torch.finfo(each).max / 2**16 for each in (torch.float32, torch.float64)}
+_STEEPEST = 1e200  # Times any float32 but 0, this is finite and above what is largest there.
+_KINDS = {torch.float32: np.float32, torch.float64: np.float64}
 
 Shape = Sequence[int]
+Wanted = tuple[bool, ...]  # For each run of inputs, whether it needs a gradient.
 
 
 class Guard(NamedTuple):
@@ -57,11 +61,11 @@ class TapeFunction:
         self._tape, self._widths, self._outputs = tape, widths, outputs
         self._log, self._most = log, most
         self._guards = [guard for guard in guards for _ in range(guard.slots.size)]
-        self._bounds = [0, *accumulate(map(len, outputs))]
-        slots = np.concatenate([*outputs, *(guard.slots.ravel() for guard in guards)])
-        is_log = log & (np.arange(len(slots)) < self._bounds[-1])
-        self.schedule = scheduled(tape, slots, is_log, budget)
-        self._pullbacks: dict[tuple[bool, ...], TapeFunction] = {}
+        self._sizes = list(map(len, outputs))
+        self._columns = np.concatenate([*outputs, *(guard.slots.ravel() for guard in guards)])
+        self.schedule = self._scheduled(tape, [], budget)
+        self._pullbacks: dict[Wanted, TapeFunction] = {}
+        self._with_slopes: dict[Wanted, Schedule] = {}
 
     def __call__(self, rows: int, shapes: Sequence[Shape], *inputs: Tensor) -> Sequence[Tensor]:
         if not torch.is_grad_enabled():
@@ -70,49 +74,106 @@ class TapeFunction:
         return found
 
     def values(self, rows: int, shapes: Sequence[Shape], inputs: Sequence[Tensor]) -> list[Tensor]:
-        is_double = any(each.dtype == torch.float64 for each in inputs)
-        dtype = torch.float64 if is_double else torch.float32
+        dtype = _precision(inputs)
+        return self._finished(self._run(self.schedule, rows, inputs, dtype), shapes, dtype)
+
+    def pullback(self, wanted: Wanted) -> "TapeFunction":
+        """From the inputs and the outputs' gradients, to the gradients of the wanted inputs.
+
+        The values are worked out again, which keeps a pass within the cache, and no node in
+        memory between passes.
+        """
+        if wanted not in self._pullbacks:
+            tape = copy(self._tape)
+            runs = self._slopes(tape, tape.inputs(sum(self._sizes)), wanted)
+            widths = [*self._widths, *self._sizes]
+            self._pullbacks[wanted] = TapeFunction(tape, widths, runs, False, Budget())
+        return self._pullbacks[wanted]
+
+    def looks_ahead(self, inputs: Sequence[Tensor]) -> bool:
+        """Whether one pass can serve for both, as the gradient is the slopes times one number.
+
+        The slopes must wait in a wider type than the gradient's, or they could overflow.
+        """
+        return self._sizes == [1] and inputs[0].is_cpu and _precision(inputs) == torch.float32
+
+    def values_and_slopes(
+        self, rows: int, shapes: Sequence[Shape], inputs: Sequence[Tensor], wanted: Wanted
+    ) -> tuple[list[Tensor], Floats]:
+        if wanted not in self._with_slopes:
+            tape = copy(self._tape)
+            runs = self._slopes(tape, slots_of([ONE]), wanted)
+            self._with_slopes[wanted] = self._scheduled(tape, runs, Budget())
+        found = self._run(self._with_slopes[wanted], rows, inputs, torch.float32)
+        slopes = found[:, len(self._columns) :].clip(-_STEEPEST, _STEEPEST)
+        return self._finished(found, shapes, torch.float32), slopes
+
+    def gradients(
+        self, slopes: Floats, upstream: Tensor, shapes: Sequence[Shape], wanted: Wanted
+    ) -> list[Tensor]:
+        scaled = slopes * upstream.numpy().reshape(-1, 1)
+        return _cut(scaled, compress(self._widths, wanted), shapes, torch.float32, None)
+
+    def _slopes(self, tape: Tape, seeds: Slots, wanted: Wanted) -> list[Slots]:
+        """Add to a copy of the tape the derivatives of `seeds * outputs`, by the wanted runs."""
+        inputs, is_log = self._tape.input_slots, self._tape.input_is_log
+        outputs = np.concatenate(self._outputs)
+        seeds = tape.quotients(seeds, outputs) if self._log else seeds
+        slopes = tape.derivatives(outputs, seeds)[inputs]
+        slopes[is_log] = tape.products(slopes[is_log], inputs[is_log])
+        return list(compress(np.split(slopes, slots_of(self._widths).cumsum()), wanted))
+
+    def _scheduled(self, tape: Tape, more: list[Slots], budget: Budget) -> Schedule:
+        """For the outputs, then the guards, then any more slots."""
+        slots = np.concatenate([self._columns, *more])
+        is_log = self._log & (np.arange(len(slots)) < sum(self._sizes))
+        return scheduled(tape, slots, is_log, budget)
+
+    def _run(
+        self, schedule: Schedule, rows: int, inputs: Sequence[Tensor], dtype: torch.dtype
+    ) -> Any:
+        """A matrix of NumPy on the CPU, and elsewhere of PyTorch."""
         runs = zip(inputs, self._widths, strict=True)
         if not inputs[0].is_cpu:
             parts = [each.reshape(rows, width) for each, width in runs]
             matrix = (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).to(dtype)
-            return self._finished(device.evaluate(self.schedule, matrix), shapes, dtype)
+            return device.evaluate(schedule, matrix)
         arrays = [_array(each).reshape(rows, width) for each, width in runs]
         joined = np.concatenate(arrays, axis=1, dtype=np.float64)
-        outputs = cpu.evaluate(self.schedule, joined, Budget(), torch.get_num_threads())
-        kind = np.float64 if is_double else np.float32
-        parts = self._finished(outputs, shapes, dtype)
-        return [torch.from_numpy(np.asarray(each, kind)) for each in parts]
+        return cpu.evaluate(schedule, joined, Budget(), torch.get_num_threads())
 
-    def pullback(self, wanted: tuple[bool, ...]) -> "TapeFunction":
-        """From the inputs and the outputs' gradients, to the gradients of the wanted inputs.
-
-        The values are worked out again, which keeps a pass within the cache, and nothing in
-        memory between passes.
-        """
-        if wanted not in self._pullbacks:
-            tape, outputs = copy(self._tape), np.concatenate(self._outputs)
-            inputs, is_log = tape.input_slots, tape.input_is_log
-            seeds = tape.inputs(len(outputs))
-            seeds = tape.quotients(seeds, outputs) if self._log else seeds
-            slopes = tape.derivatives(outputs, seeds)[inputs]
-            slopes[is_log] = tape.products(slopes[is_log], inputs[is_log])
-            runs = compress(np.split(slopes, slots_of(self._widths).cumsum()), wanted)
-            widths = [*self._widths, *map(len, self._outputs)]
-            self._pullbacks[wanted] = TapeFunction(tape, widths, list(runs), False, Budget())
-        return self._pullbacks[wanted]
-
-    def _finished(self, outputs: Any, shapes: Sequence[Shape], dtype: torch.dtype) -> list[Any]:
-        """Check the guards, and cut a matrix of NumPy or of PyTorch into the outputs."""
-        if self._guards and len(excess := outputs[:, self._bounds[-1] :]):
+    def _finished(self, found: Any, shapes: Sequence[Shape], dtype: torch.dtype) -> list[Tensor]:
+        """Check the guards, and give the outputs."""
+        end = len(self._columns) - len(self._guards)
+        if self._guards and len(excess := found[:, end : len(self._columns)]):
             if not excess.max().item() <= SLACK:
                 example, column = torch.as_tensor(~(excess <= SLACK)).nonzero()[0].tolist()
                 _, message, hint, error = self._guards[column]
                 raise error(f"in example {example}, {message}", hint=hint)
-        largest = _LARGEST[dtype]
-        limits = (-largest, largest) if self._most is None else (None, self._most)
-        runs = zip(pairwise(self._bounds), shapes, strict=True)
-        return [outputs[:, start:end].reshape(shape).clip(*limits) for (start, end), shape in runs]
+        return _cut(found[:, :end], self._sizes, shapes, dtype, self._most)
+
+
+def _precision(inputs: Sequence[Tensor]) -> torch.dtype:
+    return torch.float64 if torch.float64 in [each.dtype for each in inputs] else torch.float32
+
+
+def _cut(
+    matrix: Any,
+    sizes: Iterable[int],
+    shapes: Sequence[Shape],
+    dtype: torch.dtype,
+    most: float | None,
+) -> list[Tensor]:
+    """A tensor for each run of columns: values of at most `most`, or else gradients."""
+    limits = (-_LARGEST[dtype], _LARGEST[dtype]) if most is None else (None, most)
+    runs = zip(pairwise([0, *accumulate(sizes)]), shapes, strict=True)
+    if isinstance(matrix, Tensor):
+        return [matrix[:, start:end].reshape(shape).clip(*limits) for (start, end), shape in runs]
+    matrix, kind = matrix.clip(*limits), _KINDS[dtype]
+    return [
+        torch.from_numpy(matrix[:, start:end].astype(kind).reshape(shape))
+        for (start, end), shape in runs
+    ]
 
 
 def _array(tensor: Tensor) -> np.ndarray:
@@ -124,13 +185,22 @@ class _Node(torch.autograd.Function):
     def forward(
         context: Any, function: TapeFunction, rows: int, shapes: Sequence[Shape], *inputs: Tensor
     ) -> tuple[Tensor, ...]:
-        context.function, context.rows = function, rows
+        context.function, context.rows, context.slopes = function, rows, None
         context.save_for_backward(*inputs)
-        return tuple(function.values(rows, shapes, inputs))
+        wanted = context.needs_input_grad[3:]
+        if not (any(wanted) and function.looks_ahead(inputs)):
+            return tuple(function.values(rows, shapes, inputs))
+        values, context.slopes = function.values_and_slopes(rows, shapes, inputs, wanted)
+        return tuple(values)
 
     @staticmethod
     def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, wanted = context.saved_tensors, context.needs_input_grad[3:]
+        function, inputs = context.function, context.saved_tensors
+        wanted = context.needs_input_grad[3:]
         shapes = [each.shape for each in compress(inputs, wanted)]
-        slopes = iter(context.function.pullback(wanted)(context.rows, shapes, *inputs, *upstream))
-        return tuple(next(slopes) if want else None for want in context.needs_input_grad)
+        if context.slopes is None or torch.is_grad_enabled():
+            found = function.pullback(wanted)(context.rows, shapes, *inputs, *upstream)
+        else:
+            found = function.gradients(context.slopes, *upstream, shapes, wanted)
+        gradients = iter(found)
+        return tuple([next(gradients) if want else None for want in context.needs_input_grad])

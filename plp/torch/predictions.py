@@ -1,6 +1,7 @@
 """What a network says about a choice: turned into weights on a tape, and checked there."""
 
 import math
+from functools import cache
 
 import numpy as np
 import torch
@@ -41,8 +42,13 @@ def weights_on(
 def certain(values: Tensor, width: int, logits: bool, source: str) -> Tensor:
     """Predictions that are sure of the values with these numbers. For a fact, 1 is true."""
     count = max(width, 2)
-    holds = values.unsqueeze(-1) == torch.arange(count, device=values.device)
+    holds = values.unsqueeze(-1) == _positions(count, values.device)
     if holds.count_nonzero().item() != values.numel():
         raise PlpError(f"the integers of {source} number its values, from 0 to {count - 1}")
     holds = holds[..., 1:] if width == 1 else holds
     return torch.where(holds, math.inf if width == 1 else 0.0, -math.inf) if logits else holds
+
+
+@cache
+def _positions(count: int, device: torch.device) -> Tensor:
+    return torch.arange(count, device=device)

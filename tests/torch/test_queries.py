@@ -246,3 +246,18 @@ def test_wrong_tensors_are_refused(tensors, message):
 def test_mistakes_are_named(ask, message):
     with pytest.raises(plp.PlpError, match=message):
         ask()
+
+
+@pytest.mark.parametrize("log", [True, False])
+@pytest.mark.parametrize("scale", [0.0, 1e-36, -3.0])
+def test_slopes_kept_from_the_forward_pass_give_the_gradient_of_the_backward_pass(log, scale):
+    model = plp.parse("nn(n, [X]) :: on(X). both :- on(a), on(b(0)), \\+on(b(1)).")
+    query = NeuralModel(model).query("both", log=log)
+    a = torch.tensor([1e-36, 0.0, 0.5, 1e-44], requires_grad=True)
+    b = torch.tensor([[0.5, 0.25], [1.0, 0.0], [0.3, 1.0], [0.1, 0.9]], requires_grad=True)
+    upstream = scale * torch.arange(1.0, 5.0)
+    kept, again = (
+        torch.autograd.grad(query(a=a, b=b), [a, b], upstream, create_graph=twice)
+        for twice in (False, True)
+    )
+    torch.testing.assert_close(kept, again, rtol=1e-6, atol=0)
