@@ -17,6 +17,7 @@ from plp.syntax.reader import read_clauses
 from plp.terms import Term, Value, Var
 
 _SEPARATOR = re.compile(r"\n[ \t]*---.*")  # A pattern that starts with ^ is far slower to find.
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _OBSERVED = "$observed"
 
 
@@ -24,7 +25,7 @@ def add_evidence(collector: Collector, source: Source) -> None:
     starts: list[int] = []
     collector.begin(source.name, lambda number: Span(source, starts[number]))
     reader = _Reader(collector)
-    for start, text in _parts(source.text):
+    for start, text in _parts(_LONE_RETURN.sub("\n", source.text)):
         first = start + len(text) - len(text.lstrip())
         try:
             observations = reader.example(text)

@@ -130,3 +130,9 @@ def test_a_damaged_file_is_read_or_refused(saved, name, text):
         with contextlib.suppress(plp.PlpError):
             readable += bool(read(saved(name, damaged)))
     assert 0 < readable < 400
+
+
+def test_evidence_with_lone_carriage_returns(tmp_path):
+    path = tmp_path / "old.ev"
+    path.write_text(EVIDENCE, newline="\r")
+    assert read(path) == EXPECTED
