@@ -126,7 +126,8 @@ class Trees:
         goals = self._goals_behind(clause, nodes, own)
         texts = [self._clauses.text(_plain_negation(goal)) for goal in goals]
         waiting = {self._text(node): node for node in nodes}
-        others = [node for node in nodes if self._text(node) not in texts]
+        written = set(texts)
+        others = [node for node in nodes if self._text(node) not in written]
         parts: list[_Part] = []
         for goal, text in zip(goals, texts, strict=True):
             if text in waiting:
@@ -134,8 +135,10 @@ class Trees:
             elif self._is_certain(goal):
                 parts.append(_Certain(goal))
             else:
-                parts, others = parts + others, []
-        return parts + [node for node in nodes if node not in parts]
+                parts += others
+                others = []
+        placed = {part for part in parts if isinstance(part, int)}
+        return parts + [node for node in nodes if node not in placed]
 
     def _goals_behind(self, clause: Clause, nodes: list[int], own: int | None) -> list[Value]:
         """The body's goals, in the solution that rests on these nodes."""
