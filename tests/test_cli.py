@@ -281,3 +281,16 @@ def test_bash_completes_commands_flags_and_files(write, tmp_path):
     )
     assert offered.splitlines() == ["ground", "--dnf", "prolog", "model.pl"]
     assert "complete -o default" in script.read_text()
+
+
+def test_a_fault_in_the_users_semiring_is_shown_at_its_line(tmp_path):
+    (tmp_path / "rings.py").write_text(
+        "import plp\nclass R(plp.Semiring):\n    zero, one = 0, 1\n"
+        "    def add(self, a, b): return a + b\n    def mul(self, a, b): return a / 0\n"
+    )
+    done = run("query", ACADEMIC, "--semiring", "rings.py:R", cwd=tmp_path)
+    assert done.returncode == 1 and done.stderr.startswith("rings.py:5:1: error: ZeroDivisionError")
+
+
+def test_a_compressed_formula_gets_a_hint():
+    assert "xzcat" in run("count", "hard.cnf.xz").stderr

@@ -14,6 +14,8 @@ from plp.options import Options
 from plp.syntax.reader import decode_source, read_source
 from plp.watch import Watch
 
+_UNPACKERS = {".gz": "zcat", ".xz": "xzcat", ".bz2": "bzcat"}
+
 
 class Loader:
     def __init__(self, command: Command, console: Console) -> None:
@@ -47,6 +49,8 @@ class Loader:
 
 def read_input(path: str) -> Source:
     """A file, or standard input for `-`."""
+    if unpacker := _UNPACKERS.get(os.path.splitext(path)[1]):
+        raise PlpError(f"{path} is compressed", hint=f"pipe it in from {unpacker}, and name -")
     if path != "-":
         return read_source(path)
     with open(0, "rb", closefd=False) as stdin:
@@ -81,14 +85,23 @@ def with_tables(model: Model, files: Sequence[str], probability: str | None, wat
 def run_python(source: Source) -> list[object]:
     """What the file defines."""
     import runpy
-    import traceback
 
     sys.path.insert(0, os.path.dirname(os.path.abspath(source.name)))
     try:
         return list(runpy.run_path(source.name).values())
     except Exception as fault:
-        frames = traceback.extract_tb(fault.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == source.name]
-        line = (lines[-1] if lines else getattr(fault, "lineno", None)) or 1
-        span = Span(source, sum(len(text) + 1 for text in source.text.split("\n")[: line - 1]))
-        raise PlpError(f"{type(fault).__name__}: {fault}", span) from None
+        line = last_line_in(source, fault) or getattr(fault, "lineno", None) or 1
+        raise python_error(source, line, fault) from None
+
+
+def last_line_in(source: Source, fault: Exception) -> int | None:
+    """Where the fault's traceback last passes through the file, if it does."""
+    import traceback
+
+    frames = reversed(traceback.extract_tb(fault.__traceback__))
+    return next((frame.lineno for frame in frames if frame.filename == source.name), None)
+
+
+def python_error(source: Source, line: int, fault: Exception) -> PlpError:
+    span = Span(source, sum(len(text) + 1 for text in source.text.split("\n")[: line - 1]))
+    return PlpError(f"{type(fault).__name__}: {fault}", span)

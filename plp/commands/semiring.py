@@ -4,14 +4,28 @@ from math import isfinite
 from typing import Any
 
 from plp.commands import Command, Job, Lines
-from plp.commands.loading import run_python
-from plp.errors import PlpError
+from plp.commands.loading import last_line_in, python_error, run_python
+from plp.errors import PlpError, Source
 from plp.syntax.reader import read_source
 
 
 def value_lines(command: Command, job: Job, semiring: str) -> Lines:
+    if ":" not in semiring:
+        yield from _lines(command, job, semiring, semiring)
+        return
+    path, _, name = semiring.rpartition(":")
+    source = read_source(path)
+    ring = _class_in(source, name)
+    try:
+        yield from _lines(command, job, semiring, ring)
+    except Exception as fault:
+        if line := last_line_in(source, fault):
+            raise python_error(source, line, fault) from None
+        raise
+
+
+def _lines(command: Command, job: Job, semiring: str, ring: Any) -> Lines:
     goals, given = command.goal, command.given
-    ring = _from_file(semiring) if ":" in semiring else semiring
     values = job.model.evaluate(ring, *goals, given=given, any=command.any, **job.options)
     if not values and goals:
         job.console.say("no answers\n")
@@ -27,12 +41,11 @@ def value_lines(command: Command, job: Job, semiring: str) -> Lines:
     return job.json({"semiring": semiring, "answers": answers})
 
 
-def _from_file(semiring: str) -> Any:
-    path, _, name = semiring.rpartition(":")
-    for defined in run_python(read_source(path)):
+def _class_in(source: Source, name: str) -> type:
+    for defined in run_python(source):
         if isinstance(defined, type) and defined.__name__ == name:
             return defined
-    raise PlpError(f"{path} defines no class {name}")
+    raise PlpError(f"{source.name} defines no class {name}")
 
 
 def _plain(value: Any) -> Any:
