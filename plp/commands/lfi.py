@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
 from plp.commands.loading import read_input
+from plp.errors import PlpError
 from plp.files import write_whole
 from plp.syntax.writer import write
 
@@ -55,11 +56,13 @@ class Lfi(Command):
         taken = [path for path in [*inputs, *self.data] if os.path.isfile(path)]
         if target and os.path.realpath(target) in map(os.path.realpath, taken):
             return f"-O would overwrite {target}, which the command reads"
-        if target and self.output == target:
+        if target and self.output and os.path.realpath(self.output) == os.path.realpath(target):
             return "-o and -O name the same file"
         return super().overwritten(inputs)
 
     def run(self, job: Job) -> Lines:
+        if complaint := self.overwritten(job.model.files):  # Now we know what the program consults.
+            raise PlpError(complaint)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             fit = job.model.fit(
                 list(map(read_input, self.data)),

@@ -71,6 +71,8 @@ class NeuralModel(nn.Module):
             raise PlpError(f"give one goal, or a list with one for each of the {count} examples")
         groups: dict[Goal, list[int]] = {}
         for example, each in enumerate(goal):
+            if not isinstance(each, Goal):
+                raise PlpError(f"in example {example}, {each!r:.40} is not a goal")
             groups.setdefault(each, []).append(example)
         parts = [
             self(each, **{name: tensor[rows] for name, tensor in tensors.items()}).expand(len(rows))

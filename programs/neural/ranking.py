@@ -63,7 +63,7 @@ def plot(runs, path):
         right.plot(steps, correct)
     left.set(xlabel="step", ylabel="share that are permutations", ylim=(0, 1))
     right.set(xlabel="step", ylabel="share that are right", ylim=(0, 1))
-    left.legend(loc="lower right")
+    left.legend(loc="upper left")
     figure.savefig(path)
 
 

@@ -226,6 +226,9 @@ def test_the_command(tmp_path):
     assert printed["weights"] == pytest.approx({"a": 4 / 6, "b(1)": 3 / 5})
     assert (printed["impossible"], printed["history"][-1]) == ([2], printed["log_likelihood"])
     assert "would overwrite more.csv" in run(*words, "-O", "more.csv", cwd=tmp_path).stderr
+    (tmp_path / "top.pl").write_text(":- consult(model).")
+    refused = run("lfi", "top.pl", "some.ev", "-O", "model.pl", cwd=tmp_path)
+    assert "would overwrite model.pl" in refused.stderr
     assert run("lfi", "model.pl", cwd=tmp_path).returncode == 2
 
 
