@@ -58,7 +58,7 @@ class Race:
             top -= 1
         name = formula.name(top) or "the query"
         return (
-            f"the part below {name} is too wide: {formula.atom_count() - 1:,} atoms and "
+            f"the wide part below {name}, with {formula.atom_count() - 1:,} atoms and "
             f"{formula.choice_count():,} choices"
             + (f", of width {self.width()}" if self._planner.best.is_runnable() else "")
         )
