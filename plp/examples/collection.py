@@ -63,9 +63,8 @@ class Examples:
     def allowed(self) -> NDArray[np.bool_]:
         """By example, atom and truth value: whether the example leaves the atom that value."""
         allowed = np.ones((len(self), 2 * len(self.atoms)), np.bool_)
-        allowed[np.repeat(np.arange(len(self)), np.diff(self.bounds)), self.observations ^ 1] = (
-            False
-        )
+        examples = np.repeat(np.arange(len(self)), np.diff(self.bounds))
+        allowed[examples, self.observations ^ 1] = False
         return allowed.reshape(len(self), len(self.atoms), 2)
 
     def first_to_observe(self, atom: int) -> int | None:

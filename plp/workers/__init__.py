@@ -31,11 +31,11 @@ MAX_JOBS = 256
 class Workers:
     """`jobs` processes of this machine, or a `cluster`: a Dask scheduler's address or any executor.
 
-    They start when there is first something to share out, and stop at the end of the `with` block.
+    They start at `prepare` or the first work to share, and stop at the end of the `with` block.
     """
 
     def __init__(self, budget: Budget, jobs: int = 1, cluster: Cluster = None) -> None:
-        if type(jobs) is not int or not 1 <= jobs <= MAX_JOBS:
+        if not hasattr(jobs, "__index__") or not 1 <= jobs <= MAX_JOBS:
             raise PlpError(f"jobs is a whole number from 1 to {MAX_JOBS}, not {jobs!r:.40}")
         if not (cluster is None or isinstance(cluster, str) or hasattr(cluster, "submit")):
             raise PlpError(f"the cluster is {cluster!r:.40}, not an address or an Executor")
@@ -43,7 +43,7 @@ class Workers:
             raise PlpError("a cluster brings its own workers", hint="give jobs or a cluster")
         self.is_parallel = jobs > 1 or cluster is not None
         self._budget = budget
-        self._jobs = jobs
+        self._jobs = int(jobs)
         self._cluster = cluster
         self._crew: Crew | None = None
         self._cleanup = ExitStack()
