@@ -1,7 +1,9 @@
 """Running a schedule on the rows of a matrix: a few rows at a time, on all cores."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from plp.limits import Budget
 
 _FEWEST_ROWS_FOR_LANES = 4
 _LARGEST_WIDE_TABLE = 256 << 20
+_LARGEST_KEPT_TABLE = 1 << 20
 _MOST_IN_TABLES = 2 << 30
 _WORK_OF_A_RUN = 1 << 19  # Terms times rows: some five times what starting a thread costs.
 _BYTES_OF_A_NUMBER = 16
@@ -32,7 +35,10 @@ def evaluate(schedule: Schedule, inputs: Floats, budget: Budget, threads: int = 
     pending = iter(range(0, len(inputs), run))
 
     def work(budget: Budget | None) -> None:
-        table = kernel.Table(schedule, lanes)
+        if lanes * lane_size <= _LARGEST_KEPT_TABLE:
+            table = _kept_table(schedule, lanes, threading.get_ident())
+        else:
+            table = kernel.Table(schedule, lanes)
         for start in pending:
             table.run(inputs[start : start + run], outputs[start : start + run])
             if budget:
@@ -50,3 +56,9 @@ def evaluate(schedule: Schedule, inputs: Floats, budget: Budget, threads: int = 
     for helper in helpers:
         helper.result()
     return outputs
+
+
+@lru_cache(maxsize=8)
+def _kept_table(schedule: Schedule, lanes: int, _thread: int) -> kernel.Table:
+    """Setting a small table up is a good part of running it, which training does at each step."""
+    return kernel.Table(schedule, lanes)

@@ -11,6 +11,7 @@ from random import Random
 
 from plp.errors import ProgramError, Span
 from plp.grounding.clauses.code import Clause
+from plp.grounding.clauses.expansions import substituted
 from plp.grounding.clauses.shapes import variable_names
 from plp.grounding.clauses.statements import Statement
 from plp.grounding.program import Program
@@ -18,7 +19,7 @@ from plp.grounding.storage.faults import shown
 from plp.learning.labels import Labels, tuned
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
-from plp.terms import Term, Value, Var, flatten, is_ground, joined, unflatten
+from plp.terms import Term, Value, Var, flatten, is_ground, joined
 
 _DIGITS = 15
 _STEPS_A_CHOICE = 100
@@ -36,7 +37,7 @@ class Distribution:
         self.labels = labels
         self.choices: list[int] = []
         self.first = 0
-        self.statement = Statement(_substituted(clause.statement, binding))
+        self.statement = Statement(substituted(clause.statement, binding))
 
     @property
     def parameters(self) -> range:
@@ -199,15 +200,6 @@ def _parts(value: Value) -> Sequence[Value]:
     if isinstance(value, list):
         return [value[0], value[1:]]
     return value.args if isinstance(value, Term) else ()
-
-
-def _substituted(value: Value, binding: dict[str, Value]) -> Value:
-    if not binding:
-        return value
-    parts: list[object] = []
-    for part in flatten(value):
-        parts += flatten(binding.get(part.name, part)) if isinstance(part, Var) else [part]
-    return unflatten(tuple(parts))
 
 
 def _rule(head: Value, body: Value) -> Value:

@@ -111,7 +111,7 @@ class TapeFunction:
     def gradients(
         self, slopes: Floats, upstream: Tensor, shapes: Sequence[Shape], wanted: Wanted
     ) -> list[Tensor]:
-        scaled = slopes * upstream.numpy().reshape(-1, 1)
+        scaled = slopes * upstream.numpy().astype(np.float64).reshape(-1, 1)
         return _cut(scaled, compress(self._widths, wanted), shapes, torch.float32, None)
 
     def _slopes(self, tape: Tape, seeds: Slots, wanted: Wanted) -> list[Slots]:
