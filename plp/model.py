@@ -169,7 +169,7 @@ class Model:
 
     @property
     def files(self) -> list[str]:
-        """The program files that were read, with those that they consult."""
+        """The program files that were read, with the programs and tables that they load."""
         return [path for path in self._program.database.files if os.path.isfile(path)]
 
     def clauses(self, pattern: Goal, **options: Unpack[Options]) -> list[Value]:

@@ -294,3 +294,15 @@ def test_a_fault_in_the_users_semiring_is_shown_at_its_line(tmp_path):
 
 def test_a_compressed_formula_gets_a_hint():
     assert "xzcat" in run("count", "hard.cnf.xz").stderr
+
+
+@pytest.mark.parametrize("name", ["rules.pl", "rows.csv"])
+def test_the_output_never_replaces_a_file_that_the_program_loads(tmp_path, name):
+    contents = {"rules.pl": "0.5::seen(X) :- row(X).\n", "rows.csv": "name\na\n"}
+    program = ":- [rules]. :- csv_load('rows.csv', row). query(seen(a))."
+    for file, text in {**contents, "top.pl": program}.items():
+        (tmp_path / file).write_text(text)
+    finished = run("top.pl", "-o", name, cwd=tmp_path)
+    assert finished.returncode == 1
+    assert "would overwrite" in finished.stderr
+    assert (tmp_path / name).read_text() == contents[name]

@@ -14,6 +14,9 @@ from plp.commands import Command, Job
 from plp.commands.loading import Loader
 from plp.commands.query import Query
 from plp.console import Console, Status, diverted
+from plp.errors import PlpError
+from plp.model import Model
+from plp.options import Options
 
 
 def main() -> NoReturn:
@@ -85,5 +88,12 @@ def _lines(
         yield f"Results for {path}:\n"
         yield ""
     with console.question(command) as options:
-        load = partial(loader.load, files, options)
+        load = partial(_load, command, loader, files, options)
         yield from command.run(Job(console, options, load, path, {"file": path} if apart else {}))
+
+
+def _load(command: Command, loader: Loader, files: list[str], options: Options) -> Model:
+    model = loader.load(files, options)
+    if complaint := command.overwritten(model.files):  # Only now do we know what it consults.
+        raise PlpError(complaint)
+    return model

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
 from plp.commands.loading import read_input
-from plp.errors import PlpError
 from plp.files import write_whole
 from plp.syntax.writer import write
 
@@ -61,8 +60,6 @@ class Lfi(Command):
         return super().overwritten(inputs)
 
     def run(self, job: Job) -> Lines:
-        if complaint := self.overwritten(job.model.files):  # Now we know what the program consults.
-            raise PlpError(complaint)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             fit = job.model.fit(
                 list(map(read_input, self.data)),

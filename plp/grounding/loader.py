@@ -255,6 +255,7 @@ class Loader:
 
         path = _path(args[0], file, "")
         tables = [(_text(args[1]), read_csv(path))] if len(args) == 2 else read_sqlite(path)
+        self.database.files = {**self.database.files, os.path.realpath(path): {}}
         self._writer.origin = NOWHERE
         for name, rows in tables:
             is_empty = True
