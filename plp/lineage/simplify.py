@@ -4,6 +4,7 @@ from mypy_extensions import i64
 
 from plp.arrays import Ints, Partition
 from plp.limits import Budget
+from plp.lineage.absorb import without_absorbed_rules
 from plp.lineage.associative import with_linear_recursion
 from plp.lineage.cone import Cone
 from plp.lineage.evidence import with_evidence_spread
@@ -34,7 +35,7 @@ def own_weights(formula: Formula) -> Assumptions:
 
 def simplified(formula: Formula, budget: Budget) -> Formula:
     """A stratified, rewritten formula with its variables recovered and its evidence spread."""
-    formula = with_linear_recursion(formula, budget)
+    formula = without_absorbed_rules(with_linear_recursion(formula, budget), budget)
     recover_variables(formula, budget)
     return with_single_uses_inlined(with_evidence_spread(formula, budget), budget)
 

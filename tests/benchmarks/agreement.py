@@ -37,13 +37,14 @@ def check_source_programs(first, count):
     engines, seen = cycle(ENGINES), set()
     circuits = test_against_oracle.test_a_circuit_under_old_and_new_weights.hypothesis.inner_test
     explains = test_against_oracle.test_mpe_of_the_evidence.hypothesis.inner_test
+    states = test_map.test_the_state_is_the_likeliest.hypothesis.inner_test
 
     def agrees(program):
         engine = next(engines)
         seen.add(hash(str(program)))
         test_against_oracle.check_marginals(str(program), program, engine)
         explains(engine, program)
-        test_map.check_state(program, engine)
+        states(program)
         circuits(engine, program, "0.25")
 
     quietly = settings(

@@ -92,6 +92,8 @@ def targets(rng):
     for atom in rng.sample(spread, rng.randint(2, 3)):
         guards = [program.outcome(rng) for _ in range(rng.choice([0, 1, 1]))]
         program.rules.append((done, [(atom, rng.random() < 0.95), *guards]))
+    for head, body in rng.sample(program.rules, rng.choice([0, 1, 2])):
+        program.rules.append((head, [rng.choice(body)]))  # It absorbs the longer rule.
     program.queries, program.evidence = [(done, rng.random() < 0.7)], []
     if rng.random() < 0.4:
         program.queries, program.evidence = [program.outcome(rng)], program.queries
