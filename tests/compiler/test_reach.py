@@ -117,7 +117,7 @@ def test_a_long_conjunction_of_shared_atoms_is_no_wide_table():
 
 def test_what_is_out_of_reach_stops_at_the_limit_and_is_named():
     model = plp.parse(program("grid", 25)[0])
-    with pytest.raises(LimitError, match=r"memory limit .* path\(n0_0,n24_24\) .* width \d+"):
+    with pytest.raises(LimitError, match=r"memory limit .* path\(n0_0,n24_24\), .* width \d+"):
         model.query(memory=30)
     assert 0.4 <= model.probability("edge(n0_0,n0_1)") <= 0.9
 
