@@ -196,7 +196,4 @@ def _pivots(formula: Formula) -> list[list[int]]:
 def _in_runs(groups: list[list[int]], most: int) -> list[list[int]]:
     count = min(most, len(groups))
     ends = [len(groups) * run // count for run in range(count + 1)]
-    return [
-        [each for group in groups[a:b] for each in group]
-        for a, b in pairwise(ends)
-    ]
+    return [[each for group in groups[a:b] for each in group] for a, b in pairwise(ends)]
