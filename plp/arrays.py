@@ -1,6 +1,6 @@
 """Flat containers of native integers, from which the hot structures are made."""
 
-from typing import Final, final
+from typing import Final, TypeAlias, cast, final
 
 from librt.vecs import extend, vec
 from mypy_extensions import i32, i64
@@ -8,6 +8,18 @@ from mypy_extensions import i32, i64
 # A large array grows by so many items. Its capacity still doubles, but costs nothing until touched.
 GROWTH: Final = 1 << 14
 _HASH_MASK: Final = (1 << 62) - 1
+
+# A `vec` on its way in from interpreted code. As a typed parameter, or assigned to an attribute
+# from outside, it would never be freed (mypyc 2.5).
+Boxed: TypeAlias = object
+
+
+def floats_in(boxed: Boxed) -> vec[float]:
+    return cast(vec[float], boxed)
+
+
+def words_in(boxed: Boxed) -> vec[i64]:
+    return cast(vec[i64], boxed)
 
 
 def mix(state: i64, value: i64) -> i64:
@@ -51,6 +63,13 @@ class Ints:
 
     def clear(self) -> None:
         self.size = 0
+
+    def adopt(self, items: Boxed) -> None:
+        """Take over a `vec[i32]` as the whole content."""
+        taken = cast(vec[i32], items)
+        self.size = len(taken)
+        if self.size:
+            self.items = taken
 
     def to_list(self) -> list[int]:
         return [int(self.items[index]) for index in range(self.size)]

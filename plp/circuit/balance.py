@@ -2,22 +2,22 @@
 
 from typing import Final
 
-from librt.vecs import vec
 from mypy_extensions import i64
 
-from plp.arrays import Ints
+from plp.arrays import Boxed, Ints, floats_in
 
 ROUNDING: Final = 1e-6
 _DECIMAL_UNIT: Final = 1e15
 _NO_FRACTIONS: Final = 4503599627370496.0  # 2 ** 52: adding it rounds to a whole number.
 
 
-def balance(weights: vec[float], bounds: Ints, remainders: Ints) -> i64:
+def balance(boxed_weights: Boxed, bounds: Ints, remainders: Ints) -> i64:
     """In rows of weights, choice c has the columns from `bounds[c]` to `bounds[c + 1]`, and its
     remainder in column `remainders[c]`, or nowhere if that is negative.
 
     Returns where the first choice that cannot be balanced starts, or -1.
     """
+    weights = floats_in(boxed_weights)
     width, row = bounds.last(), i64(0)
     while row < len(weights):
         for choice in range(remainders.size):

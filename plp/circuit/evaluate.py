@@ -4,10 +4,9 @@ The backward pass is reverse-mode differentiation (Darwiche, 2003). It never div
 right where a weight is 0.
 """
 
-from librt.vecs import vec
 from mypy_extensions import i64
 
-from plp.arrays import Ints
+from plp.arrays import Boxed, Ints, floats_in
 from plp.circuit.circuit import ONE, ZERO, Circuit
 from plp.circuit.contraction import Contraction
 from plp.circuit.scaled import Scaled
@@ -41,8 +40,9 @@ def backward(circuit: Circuit, values: Values, roots: Ints, budget: Budget) -> N
         budget.spend(block.size // 3)
 
 
-def weigh(circuit: Circuit, values: ScaledValues, weights: vec[float], budget: Budget) -> None:
+def weigh(circuit: Circuit, values: ScaledValues, boxed_weights: Boxed, budget: Budget) -> None:
     """Evaluate with these weights for the outcomes, and 1 for the indicators beyond them."""
+    weights = floats_in(boxed_weights)
     for leaf in range(circuit.leaf_node.size):
         outcome = circuit.leaf_outcome[leaf]
         weight = weights[outcome] if outcome < len(weights) else 1.0
@@ -50,8 +50,9 @@ def weigh(circuit: Circuit, values: ScaledValues, weights: vec[float], budget: B
     forward(circuit, values, budget)
 
 
-def best_model(circuit: Circuit, root: i64, weights: vec[float], budget: Budget) -> Ints:
+def best_model(circuit: Circuit, root: i64, boxed_weights: Boxed, budget: Budget) -> Ints:
     """The outcomes in a model of the greatest weight, or none if all weigh 0."""
+    weights = floats_in(boxed_weights)
     values = ScaledValues(circuit.node_count(), maximise=True)
     weigh(circuit, values, weights, budget)
     wanted = Ints(circuit.node_count())

@@ -11,7 +11,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from plp.arrays import Ints
+from plp.arrays import Boxed, Ints, floats_in
 from plp.circuit.circuit import DECISIVE, Circuit
 from plp.circuit.evaluate import contract
 from plp.circuit.scaled import Scaled
@@ -39,8 +39,9 @@ class Maximiser:
     """
 
     def __init__(
-        self, circuit: Circuit, weights: vec[float], first: i64, count: i64, budget: Budget
+        self, circuit: Circuit, boxed_weights: Boxed, first: i64, count: i64, budget: Budget
     ) -> None:
+        weights = floats_in(boxed_weights)
         self._circuit: Final = circuit
         self._weights: Final = weights
         self._budget: Final = budget

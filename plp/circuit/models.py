@@ -11,7 +11,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from plp.arrays import Ints
+from plp.arrays import Boxed, Ints, floats_in
 from plp.circuit.circuit import ONE
 from plp.circuit.evaluate import weigh
 from plp.circuit.nnf import Terms
@@ -31,7 +31,8 @@ class Walk:
     term that has one of the `ranks`.
     """
 
-    def __init__(self, smooth: SmoothCircuit, weights: vec[float], budget: Budget) -> None:
+    def __init__(self, smooth: SmoothCircuit, boxed_weights: Boxed, budget: Budget) -> None:
+        weights = floats_in(boxed_weights)
         circuit, count = smooth.circuit, smooth.circuit.node_count()
         budget.reserve(32 * count + 28 * circuit.term_count())
         self.inputs: Final = Ints()
@@ -170,15 +171,17 @@ class Ranking:
             heappush(self._frontier, (self._found[number].turns[-1][0], number))
 
 
-def weight_of(inputs: Ints, weights: vec[float]) -> Scaled:
+def weight_of(inputs: Ints, boxed_weights: Boxed) -> Scaled:
+    weights = floats_in(boxed_weights)
     weight = Scaled(1.0)
     for position in range(inputs.size):
         weight = weight.times(Scaled(weights[inputs[position]]))
     return weight
 
 
-def entropy_of(smooth: SmoothCircuit, weights: vec[float], budget: Budget) -> float | None:
+def entropy_of(smooth: SmoothCircuit, boxed_weights: Boxed, budget: Budget) -> float | None:
     """In nats, or None if no model has weight. By the chain rule, so nothing is subtracted."""
+    weights = floats_in(boxed_weights)
     circuit, terms = smooth.circuit, Terms(smooth.circuit)
     values = ScaledValues(circuit.node_count())
     weigh(circuit, values, weights, budget)

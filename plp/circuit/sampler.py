@@ -10,7 +10,7 @@ from librt.random import Random
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from plp.arrays import Ints, ints_of
+from plp.arrays import Boxed, Ints, floats_in, ints_of
 from plp.circuit.circuit import ONE
 from plp.circuit.evaluate import weigh
 from plp.circuit.smooth import SmoothCircuit
@@ -87,8 +87,9 @@ class Sampler:
         self._is_reached[place >> _STRETCH_BITS] = 1
 
 
-def sampler_of(smooth: SmoothCircuit, weights: vec[float], budget: Budget) -> Sampler | None:
+def sampler_of(smooth: SmoothCircuit, boxed_weights: Boxed, budget: Budget) -> Sampler | None:
     """None if every model weighs 0."""
+    weights = floats_in(boxed_weights)
     circuit, inputs = smooth.circuit, smooth.input_count()
     budget.reserve(36 * circuit.node_count() + 16 * circuit.term_count())
     values = ScaledValues(circuit.node_count())

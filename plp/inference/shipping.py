@@ -38,8 +38,8 @@ class _Nameless(Glossary):
 def _unpacked(tables: "list[array[int]]", terms: "array[int]", weights: "array[float]") -> Shipped:
     lineage = Lineage(_Nameless())
     for table, numbers in zip(_tables(lineage), tables, strict=True):
-        table.items, table.size = vec[i32](numbers + array("i", [0])), len(numbers)
-    lineage.atom_term, lineage.choices.weight = vec[i64](terms), vec[float](weights)
+        table.adopt(vec[i32](numbers))
+    lineage.adopt(vec[i64](terms), vec[float](weights))
     return Shipped(lineage)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr
 
-from plp.arrays import Ints
+from plp.arrays import Boxed, Ints, floats_in, words_in
 from plp.errors import Span
 from plp.lineage.literals import TRUE, atom_literal, outcome_literal
 from plp.terms import Value
@@ -163,6 +163,9 @@ class Lineage:
 
     def atom_count(self) -> i64:
         return len(self.atom_term)
+
+    def adopt(self, atom_terms: Boxed, weights: Boxed) -> None:
+        self.atom_term, self.choices.weight = words_in(atom_terms), floats_in(weights)
 
     def clause_span(self, clause: i64) -> Span | None:
         return None if clause == NO_CLAUSE else self.glossary.span(clause)

@@ -6,7 +6,7 @@ from librt.random import Random
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from plp.arrays import Groups, Ints
+from plp.arrays import Boxed, Groups, Ints, words_in
 from plp.limits import Budget
 from plp.lineage.formula import NO_LOOP, Formula
 from plp.lineage.literals import TRUE, atom_literal, index_of, negate, outcome_literal
@@ -72,8 +72,9 @@ class Picks:
                 undecided &= ~self.words[outcome]
         budget.spend(4 * choices.size)
 
-    def put(self, outcomes: Ints, words: vec[i64]) -> None:
+    def put(self, outcomes: Ints, boxed_words: Boxed) -> None:
         """Give these outcomes the first so many words."""
+        words = words_in(boxed_words)
         for position in range(outcomes.size):
             self.words[outcomes[position]] = words[position]
 

@@ -15,7 +15,5 @@ def array_of(numbers: Ints) -> NDArray[np.int32]:
 
 def ints_from(array: NDArray[np.integer], into: Ints | None = None) -> Ints:
     numbers = Ints() if into is None else into
-    if len(array):
-        numbers.items = vec[i32](np.ascontiguousarray(array, np.int32))
-    numbers.size = len(array)
+    numbers.adopt(vec[i32](np.ascontiguousarray(array, np.int32)))
     return numbers
