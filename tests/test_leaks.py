@@ -50,6 +50,7 @@ def blocks_after(ask):
     for _ in range(TIMES):
         ask()
     gc.collect()
+    sys._clear_type_cache()  # It keeps thousands of names that were made on the fly.
     return sys.getallocatedblocks()
 
 
