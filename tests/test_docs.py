@@ -48,7 +48,8 @@ def test_a_transcript(transcript):
 def test_a_python_session(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     text = page.read_text("utf-8").replace("```", "")
-    if "import torch" in text:
-        pytest.importorskip("torch")
+    for use, package in [("import torch", "torch"), ("obdd(", "oxidd")]:
+        if use in text:
+            pytest.importorskip(package)
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
