@@ -6,7 +6,18 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "plp"
 
 LAYERS = [
-    *["freshness", "errors", "files", "arrays", "terms", "watch", "limits", "workers", "syntax"],
+    *[
+        "freshness",
+        "errors",
+        "files",
+        "arrays",
+        "flat",
+        "terms",
+        "watch",
+        "limits",
+        "workers",
+        "syntax",
+    ],
     *["sources", "lineage", "grounding", "circuit", "batch", "compiler", "inference", "formats"],
     *[
         "diagrams",

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plp.arrays import Ints
 from plp.circuit.circuit import ONE, ZERO, Circuit
+from plp.flat import array_of
 
 Slots: TypeAlias = NDArray[np.int32]
 Floats: TypeAlias = NDArray[np.float64]
@@ -20,9 +21,7 @@ MINUS_ONE = 2
 
 
 def slots_of(values: "Ints | ArrayLike") -> Slots:
-    if isinstance(values, Ints):
-        return np.asarray(values.items, np.int32)[: values.size]
-    return np.asarray(values, np.int32)
+    return array_of(values) if isinstance(values, Ints) else np.asarray(values, np.int32)
 
 
 class Tape:

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from librt.vecs import vec
-from numpy.typing import DTypeLike
 
 from plp.circuit.contraction import Contraction
 from plp.circuit.scaled import UNIT, Scaled
 from plp.circuit.tensors import Arithmetic, Array, Logarithms, Plain, Tensor, Underflow
 from plp.circuit.values import ScaledValues
+from plp.flat import array_of
 from plp.limits import Budget
 
 T = TypeVar("T")
@@ -30,8 +30,8 @@ class DensePass:
         self._keeps = keeps
         self._budget = budget
         self._bounds = contraction.bounds.to_list()
-        self._places = _viewed(contraction.place.items, np.int32)[: contraction.place.size]
-        parts = _viewed(values.parts_of(contraction.node), np.float64)
+        self._places = array_of(contraction.place)
+        parts = np.asarray(values.parts_of(contraction.node), np.float64)
         self._mantissas, exponents = np.frexp(parts[0::2])
         self._exponents = exponents + parts[1::2].astype(np.int64) * _UNIT_BITS
         self._arithmetic: Arithmetic = Logarithms(True) if values.maximise else Plain()
@@ -133,7 +133,3 @@ class DensePass:
         self._budget.reserve(8 * (size + one.cells.size + other.cells.size))
         self._budget.spend(256 + (size + one.cells.size + other.cells.size) // _CELLS_A_STEP)
         return self._arithmetic.product(one, other, kept)
-
-
-def _viewed(numbers: Any, kind: DTypeLike) -> Array:
-    return np.frombuffer(numbers, kind)

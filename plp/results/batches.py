@@ -12,8 +12,8 @@ from plp.circuit.circuit import ONE, ZERO
 from plp.circuit.smooth import SmoothCircuit
 from plp.errors import ProgramError
 from plp.examples import Examples
+from plp.flat import array_of
 from plp.limits import Budget
-from plp.results.flat import array_of
 from plp.results.inputs import Floats, Indices, Inputs, Mask, numbers_of
 from plp.results.ratios import Ratio, Sum, impossible_evidence, no_world
 

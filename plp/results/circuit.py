@@ -24,13 +24,13 @@ from plp.circuit.scaled import Scaled
 from plp.circuit.smooth import SmoothCircuit
 from plp.errors import PlpError
 from plp.files import write_whole
+from plp.flat import array_of
 from plp.formats.booleans import Labelled
 from plp.goals import Given, Goal, asked
 from plp.limits import Budget
 from plp.options import Options, budget_of
 from plp.results import ratios, saving, worlds
 from plp.results.explanation import Explanation
-from plp.results.flat import array_of
 from plp.results.inputs import EVERY_MODEL, NO_GOAL, Floats, Inputs, Names, Weights
 from plp.results.keys import TermMap
 from plp.syntax.operators import STANDARD_OPERATORS

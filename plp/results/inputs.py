@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from plp.arrays import Ints
 from plp.circuit.balance import ROUNDING, balance
 from plp.errors import ProgramError, Source
+from plp.flat import ints_from
 from plp.goals import Given, conditions
-from plp.results.flat import ints_from
 from plp.results.keys import TermMap
 from plp.syntax.operators import NEGATIONS, Operators
 from plp.syntax.reader import read_term

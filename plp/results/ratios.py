@@ -12,9 +12,9 @@ from plp.circuit.scaled import UNIT, Scaled
 from plp.circuit.smooth import SmoothCircuit
 from plp.circuit.values import ScaledValues
 from plp.errors import EvidenceError
+from plp.flat import array_of, ints_from
 from plp.goals import Given, asked
 from plp.limits import Budget
-from plp.results.flat import array_of, ints_from
 from plp.results.inputs import EVERY_MODEL, Floats, Inputs, Mask
 
 _UNIT_BITS = int(math.log2(UNIT))

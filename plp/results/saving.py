@@ -16,8 +16,8 @@ from plp.circuit.circuit import DISTINCT_STATES, Circuit
 from plp.circuit.smooth import SmoothCircuit
 from plp.circuit.soundness import flaw_of
 from plp.errors import ParseError, PlpError, Source
+from plp.flat import array_of, ints_from
 from plp.limits import Budget
-from plp.results.flat import array_of, ints_from
 from plp.results.inputs import NO_GOAL, Inputs, Names
 from plp.syntax.operators import Operators
 from plp.syntax.reader import read_term

@@ -11,10 +11,10 @@ from plp.arrays import Ints
 from plp.circuit.models import Enumeration, Ranking, Walk, weight_of
 from plp.circuit.sampler import sampler_of
 from plp.circuit.smooth import SmoothCircuit
+from plp.flat import array_of
 from plp.limits import Budget
 from plp.lineage.worlds import LANES
 from plp.results.explanation import Explanation
-from plp.results.flat import array_of
 from plp.results.inputs import Floats, Inputs, Mask, Names
 from plp.results.keys import TermMap
 from plp.results.ratios import no_world

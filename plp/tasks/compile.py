@@ -7,13 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from plp.arrays import ints_of
+from plp.flat import array_of
 from plp.goals import Given, Goal, asked, conditions, grounded
 from plp.grounding.program import Program
 from plp.inference.smooth import Compiled, compile_smooth
 from plp.lineage.graph import NO_TERM
 from plp.options import Options, budget_of, engine_of
 from plp.results.circuit import Circuit
-from plp.results.flat import array_of
 from plp.results.inputs import EVERY_MODEL, NO_GOAL, Inputs, Names
 from plp.results.names import OutcomeNames
 from plp.syntax.operators import Operators
