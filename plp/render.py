@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from plp.errors import Note, PlpError, Span
 from plp.syntax.operators import Operators
 from plp.syntax.writer import write
-from plp.terms import Term
+from plp.terms import Term, Value
 
 if TYPE_CHECKING:
     from plp.circuit.scaled import Scaled
@@ -75,9 +75,15 @@ def probability_fields(exact: Scaled) -> dict[str, Any]:
 
 def explanation_lines(explanation: Explanation, full: bool, operators: Operators) -> Iterator[str]:
     listed = explanation.atoms if explanation.atoms and not full else explanation.choices
-    for atom, holds in listed.items():
+    return state_lines(listed.items(), explanation.exact, operators)
+
+
+def state_lines(
+    truths: Iterable[tuple[Value, bool]], probability: Scaled, operators: Operators
+) -> Iterator[str]:
+    for atom, holds in truths:
         yield write(atom if holds else Term("\\+", atom), operators) + "\n"
-    yield f"% Probability: {explanation.exact.text()}\n"
+    yield f"% Probability: {probability.text()}\n"
 
 
 def explanation_fields(explanation: Explanation) -> dict[str, Any]:

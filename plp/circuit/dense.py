@@ -8,7 +8,7 @@ import numpy as np
 from librt.vecs import vec
 
 from plp.circuit.contraction import Contraction
-from plp.circuit.scaled import UNIT, Scaled
+from plp.circuit.scaled import UNIT_BITS, Scaled
 from plp.circuit.tensors import Arithmetic, Array, Logarithms, Plain, Tensor, Underflow
 from plp.circuit.values import ScaledValues
 from plp.flat import array_of
@@ -17,7 +17,6 @@ from plp.limits import Budget
 T = TypeVar("T")
 
 _CELLS_A_STEP = 8
-_UNIT_BITS = round(math.log2(UNIT))
 
 
 class DensePass:
@@ -33,7 +32,7 @@ class DensePass:
         self._places = array_of(contraction.place)
         parts = np.asarray(values.parts_of(contraction.node), np.float64)
         self._mantissas, exponents = np.frexp(parts[0::2])
-        self._exponents = exponents + parts[1::2].astype(np.int64) * _UNIT_BITS
+        self._exponents = exponents + parts[1::2].astype(np.int64) * UNIT_BITS
         self._arithmetic: Arithmetic = Logarithms(True) if values.maximise else Plain()
         self._tensors: dict[int, Tensor] = {}
         self._top = len(contraction.variables) - 1
@@ -42,7 +41,7 @@ class DensePass:
         self._without_underflow(self._up)
         top = self._tensors[self._top]
         mantissa, exponent = self._arithmetic.decode(top.cells)
-        units, bits = divmod(int(exponent) + top.exponent, _UNIT_BITS)
+        units, bits = divmod(int(exponent) + top.exponent, UNIT_BITS)
         return Scaled(math.ldexp(mantissa, bits), float(units))
 
     def derivatives(self) -> vec[float]:
@@ -113,7 +112,7 @@ class DensePass:
                 cells[entries] = slope.arranged(contraction.variables[table])[self._places[entries]]
                 scales[entries] = slope.exponent
         mantissas, exponents = arithmetic.decode(cells)
-        units, bits = np.divmod(exponents.astype(np.int64) + scales, _UNIT_BITS)
+        units, bits = np.divmod(exponents.astype(np.int64) + scales, UNIT_BITS)
         return np.stack([np.ldexp(mantissas, bits), units], axis=1).ravel()
 
     def _given(self, table: int) -> Tensor:

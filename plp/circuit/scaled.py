@@ -8,7 +8,7 @@ from typing import Final, final
 UNIT: Final = 1.157920892373162e77  # 2 ** 256
 HIGH: Final = 3.402823669209385e38  # 2 ** 128
 LOW: Final = 2.938735877055719e-39  # 2 ** -128
-_UNIT_BITS: Final = 256
+UNIT_BITS: Final = 256
 
 
 @final
@@ -41,7 +41,7 @@ class Scaled:
     def __float__(self) -> float:
         if self.exponent == 0.0:
             return self.mantissa
-        return math.ldexp(self.mantissa, int(self.exponent) * _UNIT_BITS)
+        return math.ldexp(self.mantissa, int(self.exponent) * UNIT_BITS)
 
     def log(self) -> float:
         if self.is_zero():
@@ -55,7 +55,7 @@ class Scaled:
         import decimal
 
         exact = decimal.Context(digits + 20, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
-        scale = exact.power(decimal.Decimal(2), int(self.exponent) * _UNIT_BITS)
+        scale = exact.power(decimal.Decimal(2), int(self.exponent) * UNIT_BITS)
         exact.prec = digits
         return format(exact.multiply(decimal.Decimal(self.mantissa), scale).normalize(exact), "e")
 

@@ -4,7 +4,6 @@ from plp import render
 from plp.commands import Command, Job, Lines
 from plp.commands.flags import Flags
 from plp.syntax.writer import write
-from plp.terms import Term
 
 
 class Map(Command):
@@ -30,7 +29,4 @@ class Map(Command):
         if self.format == "json":
             atoms = {write(atom, operators): holds for atom, holds in listed}
             return job.json({"atoms": atoms} | render.probability_fields(state.exact))
-        literals = [
-            write(atom if holds else Term("\\+", atom), operators) for atom, holds in listed
-        ]
-        return [*[line + "\n" for line in literals], f"% Probability: {state.exact.text()}\n"]
+        return render.state_lines(listed, state.exact, operators)

@@ -9,7 +9,7 @@ from operator import mul
 from plp.circuit.circuit import ZERO
 from plp.circuit.evaluate import forward
 from plp.circuit.integers import integer_total
-from plp.circuit.scaled import UNIT, Scaled
+from plp.circuit.scaled import UNIT_BITS, Scaled
 from plp.circuit.smooth import SmoothCircuit
 from plp.circuit.values import ScaledValues
 from plp.errors import PlpError
@@ -24,7 +24,6 @@ from plp.lineage.literals import negate, outcome_literal
 _ONE = Fraction(1)
 ROUNDING = Context(15, Emin=MIN_EMIN, Emax=MAX_EMAX)
 _EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
-_UNIT_BITS = int(math.log2(UNIT))
 
 
 def circuit_of(
@@ -126,6 +125,6 @@ def decimal_of(number: int) -> Decimal:
 
 def _scaled(number: Fraction) -> Scaled:
     above, below = number.as_integer_ratio()
-    units = round((above.bit_length() - below.bit_length()) / _UNIT_BITS)
-    mantissa = (above << _UNIT_BITS * max(-units, 0)) / (below << _UNIT_BITS * max(units, 0))
+    units = round((above.bit_length() - below.bit_length()) / UNIT_BITS)
+    mantissa = (above << UNIT_BITS * max(-units, 0)) / (below << UNIT_BITS * max(units, 0))
     return Scaled(mantissa, float(units))

@@ -1,6 +1,5 @@
 """Probabilities and their derivatives, from sums over the models of a circuit."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ from librt.vecs import vec
 
 from plp.arrays import Ints
 from plp.circuit.evaluate import backward, weigh
-from plp.circuit.scaled import UNIT, Scaled
+from plp.circuit.scaled import UNIT_BITS, Scaled
 from plp.circuit.smooth import SmoothCircuit
 from plp.circuit.values import ScaledValues
 from plp.errors import EvidenceError
@@ -16,8 +15,6 @@ from plp.flat import array_of, ints_from
 from plp.goals import Given, asked
 from plp.limits import Budget
 from plp.results.inputs import EVERY_MODEL, Floats, Inputs, Mask
-
-_UNIT_BITS = int(math.log2(UNIT))
 
 
 class Ratio(NamedTuple):
@@ -72,7 +69,7 @@ class Sum:
         leaves, inputs = array_of(circuit.leaf_node), array_of(circuit.leaf_outcome)
         parts = np.asarray(self._values.parts_of(ints_from(leaves + circuit.node_count())))
         own, bits = np.frexp(factors[inputs].astype(np.float64))
-        powers = (parts[1::2] + factor.exponent).astype(np.int64) * _UNIT_BITS + bits
+        powers = (parts[1::2] + factor.exponent).astype(np.int64) * UNIT_BITS + bits
         slopes = np.zeros(len(factors))
         with np.errstate(over="ignore", under="ignore"):
             slopes[inputs] = np.ldexp(parts[::2] * factor.mantissa * own, powers)
