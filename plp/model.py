@@ -53,6 +53,7 @@ class Settings(NamedTuple):
     predicates: Sequence[PythonPredicate] = ()
     python_files: Sequence[str] = ()
     any_labels: bool = False
+    plan: bool = True
 
 
 class Model:
@@ -383,11 +384,12 @@ def load(
     output: Callable[[str], object] | None = None,
     predicates: Sequence[PythonPredicate] = (),
     any_labels: bool = False,
+    plan: bool = True,
     **options: Unpack[Options],
 ) -> Model:
     """The program that the files make together."""
     folder = os.path.abspath(_folder_of(_path_text(paths[0]))) if paths else None
-    model = Model(_settings(arguments, normalize, output, predicates, any_labels), folder)
+    model = Model(_settings(arguments, normalize, output, predicates, any_labels, plan), folder)
     watch = Context(options).budget.watch
     for path in paths:
         model = model.with_file(path, watch=watch)
@@ -402,10 +404,11 @@ def parse(
     output: Callable[[str], object] | None = None,
     predicates: Sequence[PythonPredicate] = (),
     any_labels: bool = False,
+    plan: bool = True,
     **options: Unpack[Options],
 ) -> Model:
     """The program of some text or terms. It may read files only if a `folder` is named."""
-    settings = _settings(arguments, normalize, output, predicates, any_labels)
+    settings = _settings(arguments, normalize, output, predicates, any_labels, plan)
     empty = Model(settings, None if folder is None else _path_text(folder))
     return empty.extend(*clauses, **options)
 
@@ -416,6 +419,7 @@ def _settings(
     output: Callable[[str], object] | None,
     predicates: Iterable[PythonPredicate],
     any_labels: bool,
+    plan: bool,
 ) -> Settings:
     for keyword, items in [("arguments", arguments), ("predicates", predicates)]:
         if isinstance(items, str) or not isinstance(items, Iterable):
@@ -426,7 +430,7 @@ def _settings(
     for each in settings.predicates:
         if not isinstance(each, PythonPredicate):
             raise PlpError(f"{each!r} is not a predicate", hint="decorate it with @plp.predicate")
-    return settings._replace(any_labels=bool(any_labels))
+    return settings._replace(any_labels=bool(any_labels), plan=bool(plan))
 
 
 def _restore(settings: Settings, folder: str | None, clauses: list[Value]) -> Model:

@@ -52,12 +52,14 @@ class Command:
     python: Sequence[str] = []
     arg: Sequence[str] = []
     normalize = False
+    no_plan = False
     semiring: str | None = None
 
     engine: Engine = "auto"
     timeout: float | None = None
     memory: float | None = None
     stats = False
+    plan = False
     jobs = 1
     cluster: str | None = None
     ignored: Sequence[Note] = []

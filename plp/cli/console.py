@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Any, Protocol, TextIO
 
 from plp.cli.alarm import Alarm, Overdue
-from plp.cli.render import error_text, note_text, painted, statistics_lines
+from plp.cli.render import error_text, note_text, painted, statistics_lines, visible
 from plp.errors import LimitError, Note, PlpError
 from plp.inference.context import Engine, Options
 from plp.watch import Watch
@@ -35,6 +35,7 @@ class Limits(Protocol):
     timeout: float | None
     memory: float | None
     stats: bool
+    plan: bool
 
     def is_anytime(self) -> bool: ...
 
@@ -78,12 +79,15 @@ class Console:
         """Enforce the limits on one question, and give the options for its calls of the library."""
         progress = self._show_progress if self._screen else None
         watch = Watch(limits.timeout, limits.memory, progress)
+        watch.plan = [] if limits.plan else None
         if not limits.is_anytime():
             self._alarm.set(watch)
         try:
             with nullcontext() if limits.is_anytime() else watch.enforced():
                 yield {"engine": limits.engine, "watch": watch}
         finally:
+            if watch.plan is not None:
+                self.say("".join(f"{visible(line)}\n" for line in watch.plan_lines()))
             if limits.stats:
                 watch.begin(watch.stage.name)
                 for line in statistics_lines(watch):

@@ -95,6 +95,7 @@ class Flags(argparse.ArgumentParser):
         many("--python", metavar="FILE", help="run this file, and use its @plp.predicate functions")
         many("-a", "--arg", help="add an argument to cmd_args/1")
         switch("--normalize", help="rescale disjunctions that add up to nearly 1")
+        switch("--no-plan", help="run every clause as it is written")
 
     def output_and_limits(self) -> None:
         help = "write the result to FILE, whole or not at all"
@@ -108,6 +109,7 @@ class Flags(argparse.ArgumentParser):
         add("--memory", type=_positive, metavar="MB", help="stop before using more than this")
         stats = "print each stage's time and size to stderr"
         add("-v", "--stats", action="store_true", help=stats)
+        add("--plan", action="store_true", help="print the clauses that the planner runs to stderr")
         add("--verbose", dest="stats", action="store_true", help=argparse.SUPPRESS)
 
     @property

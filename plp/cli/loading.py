@@ -46,7 +46,8 @@ class ModelLoader:
         defined = [item for path in command.python for item in run_python(read_source(path))]
         functions = [item for item in defined if isinstance(item, PythonPredicate)]
         any_labels = command.semiring is not None
-        return Settings(command.arg, command.normalize, None, functions, command.python, any_labels)
+        host = command.arg, command.normalize, None, functions, command.python
+        return Settings(*host, any_labels, plan=not command.no_plan)
 
 
 def read_input(path: str, errors: str = "strict") -> Source:

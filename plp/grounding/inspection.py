@@ -7,7 +7,7 @@ from plp.errors import Span
 from plp.grounding.clauses.cursor import Cursor
 from plp.grounding.clauses.listing import statement_at
 from plp.grounding.machine.machine import Machine, run_with_restarts
-from plp.grounding.machine.policy import TablingPolicy
+from plp.grounding.planning import Fidelity, planning_policy
 from plp.grounding.program import Program
 from plp.grounding.runtime.bags import Bag
 from plp.grounding.runtime.runtime import Solver
@@ -51,7 +51,7 @@ class Inspector:
         self._parent = program.database
         self._new_budget = new_budget
         self._solver = solver
-        self._policy = TablingPolicy()
+        self._policy = planning_policy(program, new_budget(), Fidelity.RULES, False)
         self._spare: Machine | None = None
         self._reader = self._machine()
 
@@ -63,7 +63,7 @@ class Inspector:
             self._spare = machine
             return Solutions(machine, bag)
 
-        return run_with_restarts(lambda _: self._machine(), solve)
+        return run_with_restarts(lambda _: self._machine(), solve, self._policy)
 
     def clause_count(self, goal: Term) -> int | None:
         """How many clauses the goal's predicate has, or None if the program does not define it."""

@@ -119,7 +119,9 @@ class Loader:
             self.database.requests = []
             return Machine(self.database, self._budget, solver, policy)
 
-        run_with_restarts(new_machine, lambda machine: machine.run(frozen, position, False))
+        run_with_restarts(
+            new_machine, lambda machine: machine.run(frozen, position), TablingPolicy()
+        )
         self._writer = ClauseWriter(self.database)
         return self.database.requests or []
 

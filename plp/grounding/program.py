@@ -76,16 +76,20 @@ def empty_program(
     predicates: Sequence[PythonPredicate] = (),
     python_files: Sequence[str] = (),
     any_labels: bool = False,
+    plan: bool = True,
 ) -> Program:
     """Make a program without clauses, which holds the host's settings.
 
     `arguments` are for `cmd_args`, and `output` takes what the program writes. `python_files` are
     the files that `use_module` may name; their predicates are in `predicates`. With `any_labels`, a
-    number that is no probability loads, for a semiring to read.
+    number that is no probability loads, for a semiring to read. Without `plan`, every clause runs
+    as it is written.
     """
     files = [os.path.realpath(path) for path in python_files]
     own = {(each.name, each.arity): each for each in predicates}
-    host = HostSettings(list(arguments), normalize, output, own, files, any_labels, "on repeats")
+    host = HostSettings(
+        list(arguments), normalize, output, own, files, any_labels, plan, "on repeats"
+    )
     return Program(Database(host, ROOT), [])
 
 

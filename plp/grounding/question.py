@@ -11,8 +11,15 @@ from plp.grounding.clauses.code import NOWHERE
 from plp.grounding.clauses.database import Database
 from plp.grounding.garbage import CollectorPaused
 from plp.grounding.machine.diagnosis import busiest_predicate
-from plp.grounding.machine.machine import Machine, run_with_restarts
+from plp.grounding.machine.machine import (
+    BY_CLAUSE,
+    INSTANCES,
+    SOME_INSTANCE,
+    Machine,
+    run_with_restarts,
+)
 from plp.grounding.machine.policy import TablingPolicy
+from plp.grounding.planning import Fidelity, OutcomeTest, planning_policy
 from plp.grounding.program import Program
 from plp.grounding.runtime.bags import Bag, distinct_instances
 from plp.grounding.runtime.observations import Observations, refuse_unread_observations
@@ -46,23 +53,28 @@ def ground(
     budget: Budget,
     solver: Solver,
     weight_function: WeightFunction | None = None,
+    fidelity: Fidelity = Fidelity.CHOICES,
+    is_ruled_out: OutcomeTest | None = None,
 ) -> "Grounding":
     """Ground the goals, or else the program's queries, with its evidence and the given goals.
 
-    With `merge`, each goal has one answer: itself, which holds if the goal has some answer.
+    With `merge`, each goal has one answer: itself, which holds if the goal has some answer. The
+    outcomes that `is_ruled_out` tells are taken for false.
     """
 
     def new_machine(policy: TablingPolicy) -> Machine:
         machine = Machine(program.database.layer(), budget, solver, policy)
         machine.chooser.weight_function = weight_function
+        machine.chooser.is_ruled_out = is_ruled_out
         budget.watch.subject = lambda: busiest_predicate(machine)
         return machine
 
     stage = budget.watch.begin("grounding")
+    policy = planning_policy(program, budget, fidelity, weight_function is not None)
     try:
         with CollectorPaused():
             grounding = run_with_restarts(
-                new_machine, lambda machine: Grounding(machine, goals, given, merge)
+                new_machine, lambda machine: Grounding(machine, goals, given, merge), policy
             )
     finally:
         budget.watch.subject = str
@@ -97,6 +109,8 @@ class Grounding:
         self.evidence: Final = observed.literals
         self._evidence_terms, self._evidence_positions = observed.terms, observed.positions
         self._answer(machine, self._freeze_goals(machine))
+        # Whether some rules come from a plan, and not from the clauses as they are written.
+        self.is_planned = machine.tables.rearrangements > 0
         if machine.tables.has_cycles:
             drop_dead_rules(self.lineage, machine.budget)
 
@@ -163,9 +177,13 @@ class Grounding:
         unbound variable may prove less of an instance than asking for it does.
         """
         terms, literals, numbers, seen = Cells(), Ints(), Ints(), CellMap()
+        for general in machine.plans.general_goals(self._goals) if machine.plans else []:
+            machine.solve(general)
         for number in range(self._goals.size):
             goal = self._goals[number]
-            bag = machine.solve(goal, positions[number])
+            bag = machine.solve(
+                goal, positions[number], SOME_INSTANCE if self._merged else INSTANCES
+            )
             is_single = self._merged or is_frozen_ground(goal)
             bag = bag if is_single else distinct_instances(bag, machine.store, machine.budget)
             for index in range(1 if is_single else bag.count()):
@@ -216,7 +234,7 @@ def _declared(machine: Machine, name: str, arity: int) -> Bag:
     if not machine.database.defines(machine.store.functor_named(name, arity)):
         return Bag(machine.proof)
     goal = Term(name, *[Var() for _ in range(arity)])
-    return machine.run(machine.database.encode(goal), NOWHERE, True)
+    return machine.run(machine.database.encode(goal), NOWHERE, BY_CLAUSE)
 
 
 def _query_variables(database: Database) -> dict[int, list[str]]:
@@ -247,5 +265,6 @@ def _observe(machine: Machine, given: list[Value]) -> Observations:
                 )
             observed.add(store.arg(statement, 0), truth == "true", position)
     for goal in given:
-        observed.add_some(machine.database.encode(goal), NOWHERE)
+        frozen = machine.database.encode(goal)
+        observed.add_some(frozen, machine.solve(frozen, NOWHERE, SOME_INSTANCE), NOWHERE)
     return observed

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from plp.arrays import Ints
 from plp.errors import LimitError, ProgramError
-from plp.grounding.clauses.code import NOWHERE, USER, key_of
+from plp.grounding.clauses.code import USER, key_of
 from plp.grounding.clauses.library import WHILE_SAMPLING
 from plp.grounding.machine.diagnosis import busiest_predicate
 from plp.grounding.machine.machine import MAX_NESTED_SUBQUERIES, Machine, run_with_restarts
 from plp.grounding.machine.policy import TablingPolicy
+from plp.grounding.planning import Fidelity, planning_policy
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.grounding.runtime.arithmetic import FUNCTIONS
@@ -70,7 +71,7 @@ class Simulation:
         self.budget = budget
         self.solver = solver
         # What a run learns about which predicates need tables may be handed on to the next.
-        self.policy = TablingPolicy()
+        self.policy = planning_policy(program, budget, Fidelity.CHOICES, True)
         self.store = Store(program.database.store)
         self.offsets: dict[int, int] = {}
         self.values: dict[int, Value] = {}
@@ -81,8 +82,8 @@ class Simulation:
     ) -> SampledWorld | None:
         """Draw one world and answer the goals in it. Return None if the evidence fails there."""
 
-        def new_machine(_: TablingPolicy) -> Machine:
-            machine = self.machine(self.policy)
+        def new_machine(policy: TablingPolicy) -> Machine:
+            machine = self.machine(policy)
             self.budget.watch.subject = lambda: busiest_predicate(machine)
             return machine
 
@@ -93,7 +94,7 @@ class Simulation:
                 return None
             return machine, Grounding(machine, goals, given, merge)
 
-        found = run_with_restarts(new_machine, ground)
+        found = run_with_restarts(new_machine, ground, self.policy)
         self.budget.watch.subject = str
         if found is None:
             return None
@@ -169,7 +170,7 @@ class _WorldDraws:
                 raise LimitError(f"values are nested more than {world.nesting} deep", hint=hint)
             world.nesting += 1
             try:
-                run_with_restarts(world.machine, lambda inner: inner.solve(atom, NOWHERE))
+                run_with_restarts(world.machine, lambda inner: inner.solve(atom), TablingPolicy())
             finally:
                 world.nesting -= 1
         value = world.values.get(atom)

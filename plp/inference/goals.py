@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from plp.errors import EvidenceError, Note, PlpError, ProgramError, Span
+from plp.grounding.planning import Fidelity, OutcomeTest
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding, ground
 from plp.inference.conflict import Impossible
@@ -22,6 +23,8 @@ def grounded(
     merge: bool,
     budget: Budget,
     weight_function: WeightFunction | None = None,
+    fidelity: Fidelity = Fidelity.CHOICES,
+    is_ruled_out: OutcomeTest | None = None,
 ) -> Grounding:
     """Ground the goals, or else the program's queries, with its evidence and what is given."""
     wanted = [asked(goal, program.operators) for goal in goals]
@@ -29,9 +32,8 @@ def grounded(
     terms, given_terms = [goal.term for goal in wanted], [goal.term for goal in observed]
     try:
         with budget.watch.enforced():
-            return ground(
-                program, terms or None, given_terms, merge, budget, solve, weight_function
-            )
+            question = program, terms or None, given_terms, merge
+            return ground(*question, budget, solve, weight_function, fidelity, is_ruled_out)
     except ProgramError as error:
         error.span = error.span or span_in_goals(error, wanted + observed)
         raise

@@ -34,7 +34,7 @@ class StepLimit(Watch):
     def __init__(self, watch: Watch, steps: int) -> None:
         super().__init__()
         self.budget = Budget(self)
-        self.stage = watch.stage
+        self.stage, self.plan, self.advice = watch.stage, watch.plan, watch.advice
         self._watch = watch
         self._steps = steps
 

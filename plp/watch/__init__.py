@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import TypeVar
 
-from plp.errors import LimitError
+from plp.errors import LimitError, Note
 
 T = TypeVar("T")
 
@@ -65,6 +65,9 @@ class Watch:
         self.stages: dict[str, Stage] = {}
         self.stage = Stage("start")
         self.subject: Callable[[], str] = str
+        # The planner's record: its clauses, if this is a list; and where it could not help.
+        self.plan: list[str] | None = None
+        self.advice: list[Note] = []
         self.is_out_of_time = False
         self._started = self._stage_started = perf_counter()
         self._next_memory_look = _FIRST_MEMORY_LOOK if memory is None else 0.0
@@ -83,6 +86,9 @@ class Watch:
         self.stage = self.stages.setdefault(name, Stage(name))
         self.subject = str
         return self.stage
+
+    def plan_lines(self) -> list[str]:
+        return self.plan or ["% Every clause runs as it is written."]
 
     def look(self) -> None:
         """Raise `LimitError` if time or memory has run out."""
@@ -154,7 +160,7 @@ class Watch:
     def _stop(self, limit: str, hint: str) -> LimitError:
         subject = self.subject()
         where = f"{self.stage.name}: {subject}" if subject else self.stage.name
-        return LimitError(f"stopped at {limit}, while {where}", hint=hint)
+        return LimitError(f"stopped at {limit}, while {where}", None, hint, tuple(self.advice))
 
 
 def checkpoint(size: int = 0) -> None:

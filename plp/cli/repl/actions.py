@@ -69,13 +69,14 @@ def _options(state: ReplState, text: str, options: Options) -> None:
     flags.limits()
     if words_in(text) == ["reset"]:
         settings.engine, settings.timeout, settings.memory = "auto", None, None
-        settings.stats = False
+        settings.stats = settings.plan = False
     else:
         flags.fill(settings, words_in(text))
     state.settings = settings
     limits = {"engine": settings.engine, "timeout": settings.timeout, "memory": settings.memory}
     shown = [f"--{name} {value}".removesuffix(".0") for name, value in limits.items() if value]
-    state.console.remark(" ".join([*shown, "--stats"] if settings.stats else shown))
+    shown += [f"--{name}" for name in ("stats", "plan") if getattr(settings, name)]
+    state.console.remark(" ".join(shown))
 
 
 def _quit(state: ReplState, text: str, options: Options) -> None:
@@ -114,7 +115,7 @@ _FILES = {
 _PROMPT = {
     "options": Action(
         _options,
-        "[--engine E] [--timeout S] [--memory MB] [--stats] [reset]",
+        "[--engine E] [--timeout S] [--memory MB] [--stats] [--plan] [reset]",
         "set flags for all questions",
         "--timeout 10 --stats",
     ),

@@ -8,7 +8,7 @@ from plp.cli.flags import Flags, UsageError
 from plp.cli.repl.entries import question_in, split_flags, words_in
 from plp.cli.repl.state import ReplState
 
-_INHERITED = ("engine", "timeout", "memory", "stats", "semiring")
+_INHERITED = ("engine", "timeout", "memory", "stats", "plan", "semiring")
 _OPERANDS = {"-g": "[GOAL]", "--given": "[| GIVEN]"}
 
 

@@ -72,7 +72,7 @@ def _is_repeatable(command: Command) -> bool:
 
     Timings are always measured, bounds depend on the time, and a semiring may be Python code.
     """
-    varies = command.stats or command.is_anytime() or command.semiring is not None
+    varies = command.stats or command.plan or command.is_anytime() or command.semiring is not None
     return command.is_repeatable and not varies and command.jobs == 1 and not command.cluster
 
 

@@ -21,7 +21,7 @@ from plp.terms import Term, Value
 
 _MOST_REMEMBERED_CALLS: Final = 100_000
 
-for _subject in ("terms", "numbers", "text", "gathering", "clauses", "effects", "probabilistic"):
+for _subject in "terms numbers text gathering clauses effects probabilistic planned".split():  # noqa: SIM905
     import_module(f"plp.grounding.builtins.{_subject}")
 
 

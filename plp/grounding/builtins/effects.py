@@ -31,7 +31,7 @@ def _words(runtime: Runtime, terms: tuple[int, ...]) -> str:
 
 
 def _write(ending: str, runtime: Runtime, *terms: int) -> bool:
-    runtime.output.write(_words(runtime, terms) + ending)
+    runtime.write(_words(runtime, terms) + ending)
     return True
 
 
@@ -50,13 +50,13 @@ register("nl/0", partial(_write, "\n"), PRINTS)
 
 @builtin("writeq/1 print/1", PRINTS)
 def write_quoted(runtime: Runtime, term: i64) -> bool:
-    runtime.output.write(_text(runtime, runtime.value(term), quoted=True))
+    runtime.write(_text(runtime, runtime.value(term), quoted=True))
     return True
 
 
 @builtin("format/2", PRINTS)
 def format_to_output(runtime: Runtime, template: i64, arguments: i64) -> bool:
-    runtime.output.write(_formatted(runtime, template, arguments))
+    runtime.write(_formatted(runtime, template, arguments))
     return True
 
 
@@ -65,7 +65,7 @@ def format_to_sink(runtime: Runtime, sink: i64, template: i64, arguments: i64) -
     """The sink is `atom(A)`, `string(S)`, `codes(L)`, `chars(L)`, or the name of a stream."""
     text, kind = _formatted(runtime, template, arguments), runtime.value(sink)
     if isinstance(kind, str):
-        runtime.output.write(text)
+        runtime.write(text)
         return True
     forms: dict[str, Value] = {
         "atom": text,

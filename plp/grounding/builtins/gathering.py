@@ -1,5 +1,6 @@
 """The steps from a full bag to lists. `expansions.py` strings them together."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -23,8 +24,12 @@ def distinct(runtime: Runtime) -> bool:
 
 @builtin("$sorted/0")
 def sorted_bag(runtime: Runtime) -> bool:
-    bag = runtime.bag.distinct()
-    runtime.bag = bag.arranged(runtime.order.ranking(bag.items))
+    return distinct(runtime) and sorted_with_duplicates(runtime)
+
+
+@builtin("$msorted/0")
+def sorted_with_duplicates(runtime: Runtime) -> bool:
+    runtime.bag = runtime.bag.arranged(runtime.order.ranking(runtime.bag.items))
     return True
 
 
@@ -62,8 +67,13 @@ def each(runtime: Runtime, item: i64) -> Iterator[bool]:
         yield runtime.unify(item, runtime.heap.thaw(frozen))
 
 
-def _lists(may_be_empty: bool, runtime: Runtime, result: i64, readers: i64) -> Solutions:
-    """Each list that the bag has in some world, under the literals that select it."""
+def _lists(
+    may_be_empty: bool, runtime: Runtime, result: i64, readers: i64, *ends: int
+) -> Solutions:
+    """Each list that the bag has in some world, under the literals that select it.
+
+    The `ends` are the least total that can pass later goals, and the greatest that they tell apart.
+    """
     known = Cells()
     tail = runtime.heap.walk_list(result, known)
     if tail != NIL and tag_of(tail) != REF:
@@ -79,7 +89,9 @@ def _lists(may_be_empty: bool, runtime: Runtime, result: i64, readers: i64) -> S
             names = names[1]
     measures = measures_for(runtime, names) if tag_of(result) == REF else None
     if measures is not None:
-        return _summaries(runtime, result, measures, may_be_empty)
+        low, top = [_end(runtime, each) for each in ends] or [-math.inf, math.inf]
+        summaries = summarize(runtime, runtime.bag, measures, low, top)
+        return _summaries(runtime, result, summaries, may_be_empty)
     longest = known.size if tail == NIL else runtime.bag.count()
     return _sublists(runtime, result, longest, may_be_empty)
 
@@ -92,8 +104,14 @@ def _give(runtime: Runtime, result: i64, frozen: Cells, may_be_empty: bool) -> b
     return (may_be_empty or items.size > 0) and runtime.unify(result, runtime.heap.list_of(items))
 
 
-def _summaries(runtime: Runtime, result: i64, measures: int, may_be_empty: bool) -> Iterator[bool]:
-    for items, literal in summarize(runtime, runtime.bag, measures):
+def _end(runtime: Runtime, expression: i64) -> float:
+    return float(runtime.calculator.number(expression, 0))
+
+
+def _summaries(
+    runtime: Runtime, result: i64, summaries: list[tuple[int, int]], may_be_empty: bool
+) -> Iterator[bool]:
+    for items, literal in summaries:
         runtime.proof.assume(literal)
         yield (may_be_empty or items != NIL) and runtime.unify(result, runtime.heap.thaw(items))
 
@@ -105,8 +123,8 @@ def _sublists(runtime: Runtime, result: i64, longest: i64, may_be_empty: bool) -
         yield _give(runtime, result, items, may_be_empty)
 
 
-register("$lists/2", partial(_lists, True))
-register("$filled_lists/2", partial(_lists, False))
+register("$lists/2 $lists/4", partial(_lists, True))
+register("$filled_lists/2 $filled_lists/4", partial(_lists, False))
 
 
 @builtin("$bad_aggregate/1")

@@ -52,6 +52,7 @@ ORDERED_ATOMS: Final = 3  # The same, each at the place of its first proof.
 PROOFS: Final = 4  # Each proof, in the order of the clauses.
 PROOFS_TO_SORT: Final = 5  # The same, for a list whose order and ground duplicates nobody sees.
 PROOFS_TO_MEASURE: Final = 6  # Each proof, for a list that may only be counted or added up.
+ANSWERS_AS_FOUND: Final = 7  # Each answer at least once, as the clauses that are written find it.
 BAG_KINDS: Final = {
     "answers": ANSWERS,
     "ordered_answers": ORDERED_ANSWERS,
@@ -60,6 +61,7 @@ BAG_KINDS: Final = {
     "proofs": PROOFS,
     "proofs_to_sort": PROOFS_TO_SORT,
     "proofs_to_measure": PROOFS_TO_MEASURE,
+    "answers_as_found": ANSWERS_AS_FOUND,
 }
 
 # A predicate's key is its functor and one of these spaces.
@@ -68,6 +70,8 @@ LIBRARY: Final = 1
 INHIBITORS: Final = 2  # The clauses whose head is the negation of a user's predicate.
 CAUSES: Final = 3  # The user's other clauses of a predicate that has inhibitors.
 INHIBITED: Final = 4  # The clause that joins the two: some cause, and no inhibitor.
+PLANNED: Final = 5  # The planner's own predicates.
+STATED: Final = 6  # The clauses of a user's predicate that the planner leaves as they are.
 
 # Positions number the characters of all sources, laid end to end.
 NOWHERE: Final = 0

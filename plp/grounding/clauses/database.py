@@ -51,6 +51,7 @@ class HostSettings(NamedTuple):
     predicates: dict[Indicator, PythonPredicate]
     python_files: list[str]
     any_labels: bool
+    plan: bool
     # When certain code switches from depth-first to tables. Tests force "always" and "never".
     switching: str
 
@@ -134,6 +135,18 @@ class Predicate:
         twin.uncached = self.uncached
         twin.size, twin.erased_count = self.size, self.erased_count
         return twin
+
+    def without(self, key: i64, positions: list[int]) -> "Predicate":
+        """A copy under another key that lacks the statements at these positions."""
+        rest, dropped, block = Predicate(key), CellMap(), Block(self.arity)
+        for position in positions:
+            dropped.put(position, 0)
+        for each in self.blocks:
+            block.take(each, dropped)
+        rest.blocks.append(block)
+        for row in range(block.rows.count):
+            rest.count_in(block.clauses[row], block.weights[row])
+        return rest
 
     def block_at_end(self) -> Block:
         if not self._owns_last_block:
@@ -266,7 +279,8 @@ class Database:
     def writable(self, key: i64) -> Predicate:
         """The predicate as this layer's own copy, which is made if need be."""
         predicate, journal = self._changed.get(key), self._journal
-        if journal is not None and key not in journal.predicates and space_of(key) != code.LIBRARY:
+        is_own = space_of(key) != code.LIBRARY and space_of(key) != code.PLANNED
+        if journal is not None and key not in journal.predicates and is_own:
             journal.predicates[key], predicate = predicate, None
         if predicate is None:
             old = self.predicate(key)

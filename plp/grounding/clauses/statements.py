@@ -145,7 +145,8 @@ class ClauseWriter:
             clause.annotation = self._annotation(statement, cells, slots)
             choose = database.new_goal(code.CHOOSE, clause)
             choose.position, choose.next, last = position, last, choose
-        compiler = BodyCompiler(database, clause, slots, self.origin, self._space)
+        space = i64(code.USER) if self._space == code.PLANNED else self._space
+        compiler = BodyCompiler(database, clause, slots, self.origin, space)
         compiler.compile(statement.body, last)
         if clause.annotation is not None:
             for slot, name in enumerate(slots.names):

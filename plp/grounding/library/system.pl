@@ -17,7 +17,7 @@ best_by_([Item|Items], Order, Best0, Best) :-
 
 findall(Template, Goal, List, Tail) :- findall(Template, Goal, Items), append(Items, Tail, List).
 
-possible(Goal) :- '$collect'(answers, Goal, Goal), '$each'(Goal).
+possible(Goal) :- '$collect'(answers_as_found, Goal, Goal), '$each'(Goal).
 
 subquery(Goal, Probability, Given, _Semiring, _Compiler) :- subquery(Goal, Probability, Given).
 
@@ -50,3 +50,12 @@ repeat :- between(1, inf, _).
 trace.
 
 notrace.
+
+% For the planner: the lists that a kept bag has in some world, and length/2 as a fold.
+items_(Cursor, []) :- '$exhausted'(Cursor).
+items_(Cursor, [Item|Items]) :- '$present'(Cursor, Item, Next), items_(Next, Items).
+items_(Cursor, Items) :- '$absent'(Cursor, Next), items_(Next, Items).
+
+length_(Items, Length) :- length_(Items, 0, Length).
+length_([], Length, Length).
+length_([_|Items], Count, Length) :- Next is Count + 1, length_(Items, Next, Length).

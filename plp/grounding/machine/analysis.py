@@ -67,6 +67,8 @@ class Analyser:
             for callee in member.callees:
                 traits |= callee.traits & ~GROUNDS
         recursive = len(members) > 1 or members[0] in members[0].callees
+        if members[0].auxiliary:  # Its caller's plan may put it on a cycle that no clause shows.
+            recursive = recursive or any(callee.recursive for callee in members[0].callees)
         for member in members:
             member.component, member.traits, member.recursive = component, traits, recursive
         if members[0].kind != procedures.CLAUSES:
@@ -76,8 +78,9 @@ class Analyser:
             key = member.predicate.key
             may_be_tabled = member.may_be_tabled() and key not in self._policy.with_effects
             repeats = self._policy.is_repeating(key) and not member.has_any(CHANGES)
-            member.tabled = may_be_tabled and (needs_tables or repeats)
-            member.switched = member.tabled and not needs_tables
+            is_needed = needs_tables or member.needs_tables
+            member.tabled = may_be_tabled and (is_needed or repeats)
+            member.switched = member.tabled and not is_needed
             member.lazy = key in self._policy.lazy
             if member.tabled:
                 member.family = procedures.NO_FAMILY

@@ -42,7 +42,7 @@ def locate(error: PlpError, machine: Tabler, goal: Goal, asked_at: i64) -> None:
         span = machine.database.span(site.position)
         if span is not None and error.span is None:
             error.span = span
-        elif span is not None and site.op == code.CALL and len(notes) < _MOST_CALLERS:
+        elif span is not None and _is_written_call(machine, site) and len(notes) < _MOST_CALLERS:
             notes.append(Note(f"in the call {_call_text(machine, site, frame)}", span))
     asked = machine.database.span(asked_at)
     if error.span is None:
@@ -50,6 +50,10 @@ def locate(error: PlpError, machine: Tabler, goal: Goal, asked_at: i64) -> None:
     elif asked is not None:
         notes.append(Note("asked here", asked))
     error.notes = (*error.notes, *notes)
+
+
+def _is_written_call(machine: Tabler, site: Goal) -> bool:
+    return site.op == code.CALL and not machine.linker.get(site.key).auxiliary
 
 
 def _callers(machine: Tabler, site: Goal) -> list[tuple[Goal, int]]:
@@ -85,6 +89,7 @@ def _busiest(machine: Tabler) -> Procedure | None:
     """The recursive predicate that the machine is in, or failing that any."""
     innermost = [table.procedure for table in machine.tables.open[:-_MOST_TABLES:-1]]
     candidates = [each for each in [machine.last_seen, *innermost] if each.kind == CLAUSES]
+    candidates = [each for each in candidates if not each.auxiliary]
     return max(candidates, key=lambda each: each.recursive, default=None)
 
 
@@ -98,16 +103,12 @@ def placed_limit(error: LimitError, machine: Tabler, goal: Goal) -> LimitError:
     if error.span is not None:  # A subquery has placed it already.
         return error
     procedure, span = _busiest(machine), machine.database.span(goal.position)
-    if procedure is None:
-        return LimitError(f"grounding stopped: {error.message}", span)
-    name = machine.indicator(procedure.functor)
-    if not procedure.recursive:
-        return LimitError(f"grounding stopped in {name}: {error.message}", span)
-    return LimitError(
-        f"grounding stopped in {name}, which keeps growing: {error.message}",
-        machine.database.span(procedure.predicate.rules[-1].position) or span,
-        "if it is meant to end, give its recursion a base case or a bound",
-    )
+    where, hint = "" if procedure is None else f" in {machine.indicator(procedure.functor)}", ""
+    if procedure is not None and procedure.recursive:
+        where += ", which keeps growing"
+        span = machine.database.span(procedure.predicate.rules[-1].position) or span
+        hint = "if it is meant to end, give its recursion a base case or a bound"
+    return LimitError(f"grounding stopped{where}: {error.message}", span, hint, error.notes)
 
 
 def known_indicators(database: Database) -> list[Indicator]:

@@ -63,7 +63,10 @@ class EffectGuard(Replayer):
                 hint="write a rule that has that goal in its body, or make the change before it",
             )
         if not policy.has_effects:
-            policy.has_effects, must_restart = True, bool(self.tables.all)
+            policy.has_effects, must_restart = True, bool(self.tables.all) or self.plans is not None
+            if self.plans is not None:
+                self.plans.planner.abandon("changes the program or a counter", self.site.position)
+            policy.stop_planning()
         if self.tables.open and not self.analyser.is_probabilistic(self.tables.open[-1].procedure):
             policy.with_effects.add(self.tables.open[-1].procedure.predicate.key)
             must_restart = True

@@ -22,7 +22,7 @@ from plp.grounding.machine.control import Controller
 from plp.grounding.machine.diagnosis import locate, placed_limit, unknown_predicate
 from plp.grounding.machine.frames import FIRST_SLOT, PARENT, SITE, new_record
 from plp.grounding.machine.policy import Restart, TablingPolicy
-from plp.grounding.machine.procedures import Procedure
+from plp.grounding.machine.procedures import OPEN, Procedure
 from plp.grounding.machine.repeats import STEPS_BETWEEN_SAMPLES
 from plp.grounding.machine.switch import Switch
 from plp.grounding.machine.tables import Table
@@ -37,6 +37,7 @@ from plp.grounding.storage.cells import (
     STRUCT,
     Cells,
     arity_of,
+    is_frozen_ground,
     name_of,
     payload,
     tag_of,
@@ -44,8 +45,10 @@ from plp.grounding.storage.cells import (
 )
 from plp.grounding.storage.faults import Thrown
 from plp.grounding.storage.store import NIL
+from plp.grounding.storage.values import decode, variable_name
 from plp.limits import Budget
 from plp.lineage.literals import negate
+from plp.terms import Value, Var
 
 T = TypeVar("T")
 
@@ -56,20 +59,34 @@ _NURSERY: Final = 1 << 16
 # The nursery grows by this many cells for each that survived, so that copying stays linear.
 _ROOM_PER_SURVIVOR: Final = 3
 _STEPS_BEFORE_OUTPUT: Final = 1 << 20
+# A question that stays below both of these is over sooner than the planner would be loaded.
+_SMALL_LINEAGE: Final = 100
+_STEPS_BEFORE_PLANNING: Final = 1 << 15
+# After a plan has met an error, the clauses as written have so many steps to meet their own.
+_STEPS_TO_CONFIRM: Final = 1 << 23
+
+# What is asked of a goal
+AS_WRITTEN: Final = 0  # Its instances, with their proofs through the goal's own atoms.
+BY_CLAUSE: Final = 1  # The same, and which of its clauses gave each.
+INSTANCES: Final = 2  # Its instances, however they are found.
+SOME_INSTANCE: Final = 3  # Only the worlds where it has one.
 
 
 def run_with_restarts(
-    new_machine: Callable[[TablingPolicy], "Machine"], task: Callable[["Machine"], T]
+    new_machine: Callable[[TablingPolicy], "Machine"],
+    task: Callable[["Machine"], T],
+    policy: TablingPolicy,
 ) -> T:
     """Run the task on a new machine, and again on another whenever the policy changes."""
-    policy = TablingPolicy()
     python_answers: PythonAnswers = {}
+    texts_shown = 0
     while True:
         machine = new_machine(policy)
-        machine.python_answers = python_answers
+        machine.python_answers, machine.output.shown = python_answers, texts_shown
         try:
             result = task(machine)
         except Restart:
+            texts_shown = machine.output.shown
             continue
         except BaseException:
             machine.output.flush()
@@ -91,6 +108,8 @@ class Machine(Controller):
         self.nesting: i64 = 0
         self._switch: Final = Switch(self)
         self._steps: i64 = 0
+        self._unplanned_steps: i64 = 0
+        self._rearrangements_before: i64 = 0
         self._survivors: i64 = 0
         self._goal = HALT
         self._asked_at: i64 = NOWHERE
@@ -98,12 +117,12 @@ class Machine(Controller):
         self._subqueries: Final[dict[tuple[int, int], list[tuple[int, float]]]] = {}
         self.push(stack.RESUME, HALT)
 
-    def solve(self, goal: i64, position: i64 = NOWHERE) -> Bag:
+    def solve(self, goal: i64, position: i64 = NOWHERE, asks: i64 = AS_WRITTEN) -> Bag:
         """The instances of a frozen goal that was asked at a position. Its changes are undone."""
         sequence_number, choices = self.sequence_number, self.symbols.choices.count()
         self.database.start_journal()
         try:
-            return self.run(goal, position, False)
+            return self.run(goal, position, asks)
         finally:
             if self.symbols.choices.count() == choices:  # Otherwise a number may name a choice.
                 self.sequence_number = sequence_number
@@ -112,31 +131,30 @@ class Machine(Controller):
                 self.tables.forget()
                 self._subqueries.clear()
 
-    def run(self, goal: i64, position: i64, by_clause: bool) -> Bag:
-        """The same, but what the goal asserts or retracts stays so.
-
-        With `by_clause` the goal's own clauses run, and the bag knows which gave each instance.
-        """
+    def run(self, goal: i64, position: i64, asks: i64 = AS_WRITTEN) -> Bag:
+        """The same, but what the goal asserts or retracts stays so."""
         heap = self.heap
         self.restore(self.stack[0])
-        self._asked_at = position
+        self._asked_at, self._rearrangements_before = position, self.tables.rearrangements
         term = heap.thaw(goal)
         self.frame = new_record(heap, 1, NIL, FAILURE.number)
         heap[self.frame + FIRST_SLOT] = term
         self.open_bag(FROM_QUESTION)
         self._goal = FROM_QUESTION
         try:
-            call = self._goal_struct(term, 0, 0)
+            call = self._goal_struct(self._as_planned(term, asks), 0, 0)
             procedure = self.procedure(key_of(heap[call], USER))
-            if by_clause and procedure.kind == procedures.CLAUSES:
+            if asks == BY_CLAUSE and procedure.kind == procedures.CLAUSES:
                 self._run(self.resolve(procedure, call, FROM_QUESTION))
             else:
                 self._run(self._dispatch(procedure, call, FROM_QUESTION))
         except ProgramError as error:
             self.avoid_impossible_heads()
             locate(error, self, self._goal, self._asked_at)
+            self._distrust_plans(error)
             raise
         except LimitError as error:
+            error.notes = tuple(self.budget.watch.advice)
             if error.hint:
                 raise
             self.avoid_impossible_heads()
@@ -144,6 +162,22 @@ class Machine(Controller):
             raise placed_limit(error, self, self._goal) from None
         assert self.stack.size == 1 and not self.tables.open
         return self.bag
+
+    def _as_planned(self, term: i64, asks: i64) -> i64:
+        """A goal that binds the variables of a question as it would, as far as they are wanted."""
+        heap = self.heap
+        if self.plans is None or (asks != INSTANCES and asks != SOME_INSTANCE):
+            return term
+        frozen = heap.freeze(term)
+        if is_frozen_ground(frozen):
+            return term
+        variables = [] if asks == SOME_INSTANCE else [int(each) for each in heap.variables]
+        names: list[Value] = [Var(variable_name(slot)) for slot in range(len(variables))]
+        name = self.plans.planner.question(decode(self.store, frozen), names)
+        if not name:
+            return term
+        self.tables.rearrangements += 1
+        return heap.compound(self.store.functor_named(name, len(variables)), variables)
 
     def _run(self, goal: Goal) -> None:
         while goal is not HALT:
@@ -189,6 +223,7 @@ class Machine(Controller):
         self._steps += STEPS_BETWEEN_SAMPLES
         if self._steps > _STEPS_BEFORE_OUTPUT:
             self.output.flush()
+        self._review_planning(goal)
         if goal.op == code.FAIL or goal is HALT:
             return
         self.last_seen = self.running_procedure()
@@ -197,6 +232,27 @@ class Machine(Controller):
         if heap.top - heap.floor > _NURSERY + _ROOM_PER_SURVIVOR * self._survivors:
             self.frame = self.copier.collect(self.frame, self.stack.top().trail_size)
             self._survivors = heap.top - heap.floor
+
+    def _review_planning(self, goal: Goal) -> None:
+        """Start afresh with a planner once the question has proved large."""
+        policy, lineage = self.policy, self.proof.lineage
+        if policy.planned_error is not None and self._steps > _STEPS_TO_CONFIRM:
+            raise policy.planned_error
+        if policy.new_planner is None:
+            return
+        self._unplanned_steps += STEPS_BETWEEN_SAMPLES if goal is not HALT else i64(_STEPS_A_GOAL)
+        size = lineage.rules.count() + lineage.choices.count() + self.bag.count()
+        is_large = size > _SMALL_LINEAGE and self.chooser.sampler is None
+        if is_large or self._unplanned_steps > _STEPS_BEFORE_PLANNING:
+            policy.start_planning()
+            raise Restart
+
+    def _distrust_plans(self, error: ProgramError | None) -> None:
+        """Start afresh as written, if a plan may have changed the error or the output to come."""
+        if self.plans is not None and self.tables.rearrangements != self._rearrangements_before:
+            self.policy.stop_planning()
+            self.policy.planned_error = None if self.plans.planner.speculates() else error
+            raise Restart
 
     def _backtrack(self) -> Goal:
         point = self.stack.top()
@@ -260,6 +316,8 @@ class Machine(Controller):
             may_use_table = procedure.tabled or procedure.memoized or self.counts_atoms
             if may_use_table and self._uses_table(procedure, site):
                 return self.call_tabled(procedure, call, site)
+            if procedure.plannable:
+                return self._resolve_as_planned(procedure, call, site)
             return self.resolve(procedure, call, site)
         if procedure.builtin is not None:
             return self.run_builtin(procedure.builtin, call, site)
@@ -270,6 +328,18 @@ class Machine(Controller):
         if self.database.unknown_fails:
             return FAILURE
         raise unknown_predicate(self.database, procedure.functor)
+
+    def _resolve_as_planned(self, procedure: Procedure, call: i64, site: Goal) -> Goal:
+        assert self.plans is not None
+        clauses = procedure.predicate
+        # A plan has tables, which run to their end where depth-first search might stop.
+        may_not_end = procedure.has_any(OPEN) and self.may_stop_early(site, self.frame, self.scope)
+        procedure.plannable = self.plans.may_gain(procedure)
+        if procedure.plannable and not may_not_end:
+            self.heap.freeze_all(call + 1, clauses.arity, self.key)
+            if not self.sees_order(procedure, call, site):
+                clauses = self.plans.clauses_for(procedure, self.key)
+        return self.resolve_with(clauses, procedure, call, site)
 
     def _in_module(self, call: i64) -> Procedure | None:
         """The procedure that `Module:Goal` names, with any further arguments; None for a scope."""
@@ -349,6 +419,9 @@ class Machine(Controller):
     def _catch(self, error: Thrown) -> Goal:
         """Unwind to the recovery goal of the innermost catch that takes the error."""
         locate(error, self, self._goal, self._asked_at)
+        if self.plans is not None and self.handler == ABSENT:
+            self.avoid_impossible_heads()
+        self._distrust_plans(error if self.handler == ABSENT else None)
         while True:
             if self.tables.open and self.tables.open[-1].height > self.handler:
                 table = self.tables.open[-1]
@@ -388,6 +461,12 @@ class Machine(Controller):
         self.tables.forget()
         self._subqueries.clear()
 
+    def write(self, text: str) -> None:
+        if self.plans is not None and self.tables.rearrangements != self._rearrangements_before:
+            self.plans.planner.abandon("writes", self.site.position)
+        self._distrust_plans(None)
+        self.output.write(text)
+
     def avoid_impossible_heads(self) -> None:
         if self.chooser.has_impossible_heads and self.policy.may_drop_impossible_heads:
             self.policy.drops_impossible_heads = True
@@ -403,8 +482,11 @@ class Machine(Controller):
         if (goal, given) not in self._subqueries:
             if self.nesting == MAX_NESTED_SUBQUERIES:
                 raise LimitError(f"subqueries are nested more than {MAX_NESTED_SUBQUERIES} deep")
+            policy = TablingPolicy()
+            if is_frozen_ground(goal):  # The order of other answers may be seen.
+                policy.planner, policy.new_planner = self.policy.planner, self.policy.new_planner
             self._subqueries[goal, given] = run_with_restarts(
-                self._inner_machine, lambda machine: machine._probabilities(goal, given)
+                self._inner_machine, lambda machine: machine._probabilities(goal, given), policy
             )
         return self._subqueries[goal, given]
 

@@ -5,9 +5,13 @@ repeats itself. No answer may show which way it ran. So a run that finds its way
 why in the policy and raises `Restart`, and the question starts afresh on a new machine.
 """
 
+from collections.abc import Callable
 from typing import Final, final
 
 from mypy_extensions import i64, mypyc_attr
+
+from plp.errors import ProgramError
+from plp.grounding.clauses.plans import Planning
 
 # The steps that tables and depth-first search get at first, where it is open which of them ends.
 _FIRST_STEP_BUDGET: Final = 1 << 17
@@ -44,6 +48,19 @@ class TablingPolicy:
         # they may have caused an error or set an order, they are taken for false.
         self.may_drop_impossible_heads = True
         self.drops_impossible_heads = False
+        # The planner, from when the question has proved large until its plans could show; and what
+        # makes one, until then.
+        self.planner: Planning | None = None
+        self.new_planner: Callable[[], Planning] | None = None
+        # What a plan threw. The clauses as written get a turn to say which error comes first.
+        self.planned_error: ProgramError | None = None
+
+    def start_planning(self) -> None:
+        if self.new_planner is not None:
+            self.planner, self.new_planner = self.new_planner(), None
+
+    def stop_planning(self) -> None:
+        self.planner = self.new_planner = None
 
     def is_repeating(self, key: i64) -> bool:
         return self.tables_everything or key in self.repeating

@@ -12,6 +12,7 @@ from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import LIBRARY, USER, functor_in, key_of, space_of
 from plp.grounding.clauses.database import Database, Predicate
 from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, ON_REQUEST, definitions
+from plp.grounding.clauses.plans import Auxiliary, Planning
 from plp.grounding.clauses.statements import ClauseWriter
 from plp.grounding.storage.cells import ABSENT, CellMap, arity_of, cells_of, functor_of, name_of
 from plp.grounding.storage.rows import Rows
@@ -67,6 +68,10 @@ class Procedure:
         self.modes: Final = Ints()
         # Whether it is `Module:Goal`, perhaps with more arguments.
         self.qualifies = False
+        # Whether the planner may have a plan for it.
+        self.plannable = False
+        # Whether it is the planner's own. If so it may need tables, and may have to stay unseen.
+        self.auxiliary = self.needs_tables = self.hidden = False
 
     def has_disjoint_tables(self) -> bool:
         """Whether no ground atom can be an answer in two of its tables."""
@@ -81,15 +86,16 @@ class Procedure:
     def has_own_atoms(self) -> bool:
         """Whether its answers are atoms that the user knows."""
         space = space_of(self.predicate.key)
-        return space != code.CAUSES and space != code.INHIBITORS
+        return space != code.CAUSES and space != code.INHIBITORS and not self.hidden
 
 
 @final
 class Linker:
     """Finds the procedure that a key names."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, planner: Planning | None = None) -> None:
         self._database: Final = database
+        self._planner: Final = planner
         self.all: Final[list[Procedure]] = []
         self._numbers = CellMap()
         # Frames of tables and questions carry this number, which stands for no predicate.
@@ -159,8 +165,14 @@ class Linker:
         inhibited = database.predicate(key_of(functor, code.INHIBITED)) if space == USER else None
         predicate = inhibited or database.predicate(key)
         if predicate is not None:
-            return self._add(CLAUSES, predicate)
+            procedure = self._add(CLAUSES, predicate)
+            is_own = predicate.key == key_of(functor, USER)
+            procedure.plannable = self._planner is not None and is_own and predicate.has_bodies
+            return procedure
         name, arity = database.store.name(functor), arity_of(functor)
+        auxiliary = None if self._planner is None else self._planner.auxiliary((name, arity))
+        if auxiliary is not None:
+            return self._from_planner(functor, auxiliary)
         builtin = find_builtin(database.settings if space == USER else None, name, arity)
         if builtin is not None:
             procedure = self._add(BUILTIN, Predicate(key))
@@ -172,6 +184,18 @@ class Linker:
         if (name, arity) in CONSTRUCTS:
             return self._add(CONSTRUCT, Predicate(key))
         return self._from_library(key, name, arity)
+
+    def _from_planner(self, functor: i64, auxiliary: Auxiliary) -> Procedure:
+        database, key = self._database, key_of(functor, code.PLANNED)
+        if auxiliary.stated is None and database.predicate(key) is None:
+            writer = ClauseWriter(database, code.PLANNED)
+            writer.origin = code.NOWHERE + 1
+            for clause in auxiliary.clauses:
+                writer.add(clause)
+        procedure = self._add(CLAUSES, auxiliary.stated or database.writable(key))
+        procedure.auxiliary, procedure.needs_tables = True, auxiliary.tabled
+        procedure.plannable, procedure.hidden = not auxiliary.final, auxiliary.hidden
+        return procedure
 
     def _from_library(self, key: i64, name: str, arity: int) -> Procedure:
         database, is_internal = self._database, space_of(key) == LIBRARY

@@ -67,6 +67,20 @@ class Replayer(Tabler):
         need = self._need(procedure, site)
         return need == ANY_ORDER or (need != EVERY_PROOF and self.heap.variables.size == 0)
 
+    def sees_order(self, procedure: Procedure, call: i64, site: Goal) -> bool:
+        scope = self.stack[self.scope]
+        if scope.kind == stack.FINISH_TABLE and scope.table is not None and scope.table.in_order:
+            return True
+        if scope.kind == stack.FINISH_BAG and scope.goal.key == code.ANSWERS_AS_FOUND:
+            return self.heap.variables.size > 0
+        if self.takes_any_order(procedure, site):
+            return scope.kind == stack.FINISH_REPLAY
+        if scope.kind != stack.FINISH_CONDITION or self.may_be_pruned(site, self.frame):
+            return True
+        shows_its_order = self.conditions.shows_its_order(scope)
+        self.heap.freeze_all(call + 1, procedure.predicate.arity, self.key)
+        return shows_its_order
+
     def use_complete(self, table: Table, record: i64, site: Goal) -> Goal:
         assert table.complete
         if not table.ambiguous and not table.cyclic:
@@ -101,7 +115,7 @@ class Replayer(Tabler):
         return need
 
     def _need_of_bag(self, kind: i64, procedure: Procedure) -> i64:
-        if kind == code.ANSWERS:
+        if kind == code.ANSWERS or kind == code.ANSWERS_AS_FOUND:
             return ANY_ORDER
         if kind == code.ORDERED_ANSWERS:
             return SORTED_ON_CYCLES

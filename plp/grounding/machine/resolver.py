@@ -12,7 +12,7 @@ from plp.errors import LimitError
 from plp.grounding.builtins.registry import Builtin
 from plp.grounding.clauses import code
 from plp.grounding.clauses.code import FAILURE, NOWHERE, WEIGHTED_FACT, Clause, Goal
-from plp.grounding.clauses.database import Block, Database
+from plp.grounding.clauses.database import Block, Database, Predicate
 from plp.grounding.machine import frames
 from plp.grounding.machine.analysis import Analyser
 from plp.grounding.machine.frames import FIRST_SLOT, PARENT, SITE, STATUS, new_frame
@@ -42,7 +42,7 @@ class Resolver(Runtime):
         database, budget, solver, policy = setup
         super().__init__(database, budget, solver)
         self.policy: Final = policy
-        self.linker: Final = Linker(database)
+        self.linker: Final = Linker(database, policy.planner)
         self.analyser: Final = Analyser(self.linker, self.store, budget, policy)
         self.stack: Final = Stack(self.heap, self.linker.all[0])
         self.key: Final = Cells()
@@ -111,10 +111,13 @@ class Resolver(Runtime):
     # Clauses
 
     def resolve(self, procedure: Procedure, call: i64, site: Goal) -> Goal:
+        return self.resolve_with(procedure.predicate, procedure, call, site)
+
+    def resolve_with(self, clauses: Predicate, procedure: Procedure, call: i64, site: Goal) -> Goal:
         """Try the clauses for the heap structure at `call`. The last one leaves no choice point."""
         below = self.stack.size - 1
         point = self.stack.spare()
-        point.cursor.start(procedure.predicate, self.database.next_position)
+        point.cursor.start(clauses, self.database.next_position)
         if not point.cursor.advance(self.heap, call + 1, self.database, self.key):
             return FAILURE
         block, row = point.cursor.block, point.cursor.row

@@ -66,6 +66,11 @@ class Table:
         self.uncertain = False
         # Whether its clauses threw an exception after its last answer.
         self.throws = False
+        # Whether it is filled by the clauses as written, for a caller that sees their order.
+        self.in_order = False
+        # Whether a plan had a part in its answers, and the count of plans when it started.
+        self.rearranged = False
+        self.rearrangements_before: i64 = 0
         # The consumers that have read all its answers so far.
         self.suspended: list[Consumer] | None = None
         # The height of the choice point that finishes it, while it is open.
@@ -115,6 +120,8 @@ class Tables(AnswerTerms):
         self._leaders: Final = Ints()
         self._ready: Final[list[Consumer]] = []
         self.has_cycles = False
+        # How often a plan has run, or a rearranged table has been read.
+        self.rearrangements: i64 = 0
         # By table: what its clauses threw, and the literal of the worlds where they did.
         self.exceptions: Final[dict[int, tuple[Thrown, int]]] = {}
         # A complete table of an earlier generation is out of date.
@@ -131,6 +138,7 @@ class Tables(AnswerTerms):
         table = Table(procedure, call, width, len(self.all), self.generation)
         procedure.calls.set_note(call, table.number)
         table.depth, table.first_ready = len(self.open), len(self._ready)
+        table.rearrangements_before = self.rearrangements
         assert not self._leaders or self._leaders.last() < table.depth
         self._leaders.push(table.depth)
         self.open.append(table)
@@ -195,6 +203,8 @@ class Tables(AnswerTerms):
     def note_use(self, table: Table) -> None:
         """Note that the running call reads a complete table."""
         assert table.complete
+        if table.rearranged:
+            self.rearrangements += 1
         if self.open and (table.cyclic or table.ambiguous):
             reader = self.open[-1]
             if table.cyclic and reader.procedure.component == table.procedure.component:
@@ -211,8 +221,10 @@ class Tables(AnswerTerms):
         self._close_from(leader.depth)
 
     def _close_from(self, depth: i64) -> None:
+        has_met_a_plan = self.open[depth].rearrangements_before != self.rearrangements
         while len(self.open) > depth:
             table = self.open.pop()
+            table.rearranged = has_met_a_plan and not table.in_order
             table.complete, table.suspended = True, None
         while self._leaders.size > 0 and self._leaders.last() >= depth:
             self._leaders.pop()

@@ -15,6 +15,8 @@ from plp.grounding.clauses.code import FAILURE, FROM_TABLE, Goal
 from plp.grounding.machine import stack
 from plp.grounding.machine.conditions import SuspendedCondition
 from plp.grounding.machine.frames import FIRST_SLOT, PARENT, SITE, new_record, procedure_number
+from plp.grounding.machine.plans import PlanBook
+from plp.grounding.machine.policy import Restart
 from plp.grounding.machine.procedures import Procedure
 from plp.grounding.machine.resolver import MachineSetup, Resolver
 from plp.grounding.machine.stack import ChoicePoint
@@ -50,6 +52,9 @@ class Tabler(Resolver):
         self.suspended_negations: Final[dict[int, int]] = {}
         self.suspended_conditions: Final[dict[int, SuspendedCondition]] = {}
         self._general_key: Final = Cells()
+        self.plans: PlanBook | None = None
+        if self.policy.planner is not None:
+            self.plans = PlanBook(self.policy.planner, self.linker, self.tables, self.store)
 
     def call_tabled(self, procedure: Procedure, call: i64, site: Goal) -> Goal:
         heap, key, calls = self.heap, self.key, procedure.calls
@@ -57,15 +62,17 @@ class Tabler(Resolver):
         row = calls.find(key)
         if row != ABSENT:
             table = self.tables.all[calls.note(row)]
-            if self.tables.is_current(table):
+            if self.tables.is_current(table) and self._serves(table, call, site):
                 return self._use(table, self._record(table, call), site)
+        in_order = self.plans is not None and self.sees_order(procedure, call, site)
         if procedure.steadfast and self.takes_any_order(procedure, site):
-            served = self._answer_by_subsumption(procedure, call, site)
+            served = self._answer_by_subsumption(procedure, call, site, in_order)
             if served is not None:
                 return served
         if procedure.steadfast:
             self._note_mode(procedure, key)
         table = self.tables.start(procedure, key, heap.variables.size)
+        table.in_order = in_order
         for column in range(calls.width):
             # The clauses get the frozen arguments, so that their own calls need not freeze them.
             if is_frozen_ground(key[column]):
@@ -75,7 +82,24 @@ class Tabler(Resolver):
         point.table, point.address = table, record
         self.scope = table.height = self.stack.size - 1
         self.frame = record
-        return self.resolve(procedure, call, FROM_TABLE)
+        clauses = procedure.predicate
+        if self.plans is not None and procedure.plannable:
+            if in_order:
+                self.plans.forgo(procedure, key, site.position)
+            else:
+                clauses = self.plans.clauses_for(procedure, key)
+        return self.resolve_with(clauses, procedure, call, FROM_TABLE)
+
+    def _serves(self, table: Table, call: i64, site: Goal) -> bool:
+        """Whether the call may have the table, whatever plans have done or will do to its order."""
+        if self.plans is None or table.in_order or (table.complete and not table.rearranged):
+            return True
+        if not self.sees_order(table.procedure, call, site):
+            return True
+        if not table.complete:
+            self.policy.stop_planning()
+            raise Restart
+        return False
 
     def _record(self, table: Table, call: i64) -> i64:
         """The record of a call that has just been frozen, which holds the call's variables."""
@@ -88,6 +112,10 @@ class Tabler(Resolver):
 
     def takes_any_order(self, procedure: Procedure, site: Goal) -> bool:
         """Whether the caller is content with each answer once, in any order."""
+        raise NotImplementedError
+
+    def sees_order(self, procedure: Procedure, call: i64, site: Goal) -> bool:
+        """Whether the caller of a call that has just been frozen could tell a plan from it."""
         raise NotImplementedError
 
     def use_complete(self, table: Table, record: i64, site: Goal) -> Goal:
@@ -220,7 +248,9 @@ class Tabler(Resolver):
     def matches(self, table: Table, row: i64, terms: i64) -> bool:
         return self.heap.match_row(table.rows, row, terms, self.heap.new_slots(table.slot_count))
 
-    def _answer_by_subsumption(self, procedure: Procedure, call: i64, site: Goal) -> Goal | None:
+    def _answer_by_subsumption(
+        self, procedure: Procedure, call: i64, site: Goal, in_order: bool
+    ) -> Goal | None:
         """Answer the call in `key` from the complete table of a call that subsumes it, if any."""
         key, general = self.key, self._general_key
         bound = _ground_columns(key)
@@ -232,7 +262,8 @@ class Tabler(Resolver):
             row = procedure.calls.find(general)
             if row != ABSENT:
                 table = self.tables.all[procedure.calls.note(row)]
-                if table.complete and not table.throws and self.tables.is_current(table):
+                is_whole = table.complete and not table.throws and self.tables.is_current(table)
+                if is_whole and not (in_order and table.rearranged):
                     return self._select(table, mode, call, site)
         return None
 

@@ -1,6 +1,7 @@
 """Making each choice of the lineage once, when it is first reached."""
 
-from typing import Final, Protocol, final
+from collections.abc import Callable
+from typing import Final, Protocol, TypeAlias, final
 
 from mypy_extensions import i64
 
@@ -28,7 +29,7 @@ from plp.grounding.storage.heap import Heap
 from plp.grounding.storage.store import CHOICE
 from plp.grounding.storage.values import decode
 from plp.limits import Budget
-from plp.lineage.graph import NO_TERM
+from plp.lineage.graph import NO_TERM, Choices, SymbolTable
 from plp.lineage.literals import FALSE, TRUE, outcome_literal
 from plp.lineage.weights import WeightFunction, remainder_of, weights_of
 from plp.syntax.writer import shown
@@ -44,6 +45,8 @@ _LABELS_OF_TASKS: Final = {
     "t": "learn it first, with `plp lfi` or model.fit",
     "?": "it marks a decision: ask with `plp dt` or model.dt",
 }
+
+OutcomeTest: TypeAlias = Callable[[SymbolTable, Choices, int], bool]
 
 
 class ChoiceSampler(Protocol):
@@ -74,6 +77,8 @@ class Chooser:
         self.sampler: ChoiceSampler | None = None
         # Of the heads of probability 0, which a task with a weight function may give another.
         self.drops_impossible_heads = self.has_impossible_heads = False
+        # Tells the outcomes that are to be taken for false.
+        self.is_ruled_out: OutcomeTest | None = None
         self._picked: Final = Ints()
         self._database: Final = database
         self._heap: Final = heap
@@ -96,6 +101,10 @@ class Chooser:
 
     def literal(self, outcome: i64) -> i64:
         if self.sampler is None:
+            if self.is_ruled_out is not None and self.is_ruled_out(
+                self._symbols, self._choices, outcome
+            ):
+                return FALSE
             if self._choices.weight[outcome] == 0.0 and self.weight_function is None:
                 if self.drops_impossible_heads:
                     return FALSE

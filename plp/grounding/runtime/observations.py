@@ -59,9 +59,9 @@ class Observations:
                 )
             self._note(bag.items[index], literal, holds, position)
 
-    def add_some(self, goal: i64, position: i64) -> None:
-        """Observe that the goal has some answer."""
-        self._note(goal, self._solve(goal, position).any_literal(), True, position)
+    def add_some(self, goal: i64, solutions: Bag, position: i64) -> None:
+        """Observe that the goal has one of its solutions."""
+        self._note(goal, solutions.any_literal(), True, position)
 
     def _note(self, goal: i64, literal: i64, holds: bool, position: i64) -> None:
         self.literals.push(literal if holds else negate(literal))

@@ -12,6 +12,7 @@ from plp.grounding.clauses.database import Database
 from plp.grounding.runtime.arithmetic import Calculator
 from plp.grounding.runtime.bags import Bag
 from plp.grounding.runtime.choices import Chooser
+from plp.grounding.runtime.kept import KeptBags
 from plp.grounding.runtime.proofs import ProofStack
 from plp.grounding.runtime.symbol_table import StoreSymbols
 from plp.grounding.storage.cells import ATOM, INT, NOTHING, REF, Cells, arity_of, payload, tag_of
@@ -34,14 +35,21 @@ _MOST_HELD_TEXTS: Final = 4096
 
 @final
 class Output:
-    """What the program writes. It is held back at first, as the question may start afresh."""
+    """What the program writes. It is held back at first, as the question may start afresh.
+
+    `shown` counts the texts that have gone out, in earlier starts too, so that none goes twice.
+    """
 
     def __init__(self, sink: Callable[[str], object] | None) -> None:
         self._sink: Final = sink
         self._held: list[str] = []
+        self._written = 0
+        self.shown = 0
 
     def write(self, text: str) -> None:
-        self._held.append(text)
+        self._written += 1
+        if self._written > self.shown:
+            self._held.append(text)
         if len(self._held) > _MOST_HELD_TEXTS:
             self.flush()
 
@@ -49,6 +57,7 @@ class Output:
         if self._held:
             (self._sink or sys.stderr.write)("".join(self._held))
             self._held.clear()
+            self.shown = self._written
 
 
 class Runtime:
@@ -69,6 +78,7 @@ class Runtime:
         self.output: Final = Output(database.settings.output)
         # The bag that was last filled or reshaped.
         self.bag = Bag(self.proof)
+        self.kept: Final = KeptBags(self.proof)
         # The goal being run, and the functor of the builtin that it calls.
         self.site: Goal = FROM_QUESTION
         self.running: i64 = NOTHING
@@ -78,6 +88,10 @@ class Runtime:
 
     def before_effect(self, key: i64) -> None:
         """Announce that a predicate's clauses are about to change, or with ABSENT a counter."""
+        raise NotImplementedError
+
+    def write(self, text: str) -> None:
+        """Add to the program's output, which shows the order in which it runs."""
         raise NotImplementedError
 
     def avoid_impossible_heads(self) -> None:

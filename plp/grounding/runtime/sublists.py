@@ -91,5 +91,5 @@ def possible_lists(proof: ProofStack, bag: Bag, longest: i64) -> Iterator[tuple[
         index += 1
     raise LimitError(
         f"{bag.count()} uncertain solutions make more than {MAX_LISTS:,} different lists",
-        hint="pass the list only to length, sum_list, max_list or min_list, or use aggregate_all",
+        hint="fold the list from its front into a few values, or use aggregate_all",
     )

@@ -5,14 +5,24 @@ of them can stand for the rest. The lists are grown an item at a time, keeping o
 partial result, so the lineage is a chain like that of a hand-written counter.
 """
 
-from typing import Final, TypeAlias
+import math
+from typing import Final, TypeAlias, final
 
 from mypy_extensions import i64
 
 from plp.grounding.clauses.expansions import EMPTINESS
 from plp.grounding.runtime.bags import Bag
 from plp.grounding.runtime.runtime import Runtime
-from plp.grounding.storage.cells import NOTHING, is_atomic, is_compound, is_frozen_ground
+from plp.grounding.storage.cells import (
+    INT,
+    NOTHING,
+    Cells,
+    is_atomic,
+    is_compound,
+    is_frozen_ground,
+    payload,
+    tag_of,
+)
 from plp.grounding.storage.store import CONS, NIL, Store
 from plp.lineage.literals import TRUE, negate
 from plp.syntax.shapes import as_goal, shaped
@@ -24,14 +34,11 @@ MAXIMUM: Final = 4
 MINIMUM: Final = 8
 NUMERIC: Final = 16  # The measure means what it should only if every item is a number.
 BY_KEY: Final = 32  # Items are compared by their first argument.
-# A sum of floats depends on the end that it starts from.
-FROM_THE_FRONT: Final = 64
-FROM_THE_BACK: Final = 128
+FROM_THE_FRONT: Final = 64  # A sum of floats depends on the end that it starts from.
 
-_MEASURES: Final[dict[str, int]] = {
+MEASURES: Final[dict[str, int]] = {
     **dict.fromkeys(("length", "proper_length"), COUNT),
     **dict.fromkeys(("sum_list", "sumlist", "sum"), SUM | NUMERIC | FROM_THE_FRONT),
-    "$sum_from_the_back": SUM | NUMERIC | FROM_THE_BACK,
     **dict.fromkeys(("max_list", "max_member", "max"), MAXIMUM | NUMERIC),
     **dict.fromkeys(("min_list", "min_member", "min"), MINIMUM | NUMERIC),
     EMPTINESS: 0,
@@ -41,6 +48,7 @@ _MEASURES: Final[dict[str, int]] = {
 }
 
 _STEPS_PER_STATE: Final = 10
+_LARGEST_ADDEND: Final = 1 << 28  # The sum of a whole bag of them is exact as a float.
 # A count (at most 1 if it is not measured), a sum, the greatest item and the least.
 _Result: TypeAlias = tuple[int, int, int, int]
 
@@ -50,9 +58,9 @@ def measures_for(runtime: Runtime, readers: list[Value]) -> int | None:
     measures = 0
     for reader in readers:
         name = _library_name(runtime, reader)
-        if name is None or name not in _MEASURES:
+        if name is None or name not in MEASURES:
             return None
-        measures |= _MEASURES[name]
+        measures |= MEASURES[name]
     if measures & NUMERIC == 0:
         return measures if readers else None
     numbers = [_number(runtime, item) for item in runtime.bag.items]
@@ -61,24 +69,19 @@ def measures_for(runtime: Runtime, readers: list[Value]) -> int | None:
         return None
     if not floats:
         return measures & ~FROM_THE_FRONT
-    if measures & FROM_THE_FRONT and measures & FROM_THE_BACK:
-        return None
     # Of 1 and 1.0, the maximum is whichever the reader meets first.
     has_ties = any(isinstance(number, int) and number in floats for number in numbers)
     return None if has_ties and measures & (MAXIMUM | MINIMUM) else measures
 
 
 def _library_name(runtime: Runtime, reader: Value) -> str | None:
-    """The library predicate that the reader is, or is as good as."""
+    """The library predicate that the reader is, unless the program has its own of that name."""
     database, library = runtime.database, shaped(reader, "$library", 1)
     goal = as_goal(library.args[0] if library else reader)
-    if goal is None or (library is None and (goal.name, 2) in database.settings.predicates):
-        return None
-    if library is None and database.defines(runtime.store.functor_named(goal.name, 2)):
-        from plp.grounding.runtime.folds import library_twin
-
-        return library_twin(database, goal.name)
-    return goal.name
+    if goal is None or library is not None:
+        return None if goal is None else goal.name
+    is_own = database.defines(runtime.store.functor_named(goal.name, 2))
+    return None if is_own or (goal.name, 2) in database.settings.predicates else goal.name
 
 
 def _number(runtime: Runtime, item: i64) -> int | float | None:
@@ -87,9 +90,51 @@ def _number(runtime: Runtime, item: i64) -> int | float | None:
     return constant if isinstance(constant, (int, float)) and constant == constant else None
 
 
-def summarize(runtime: Runtime, bag: Bag, measures: int) -> list[tuple[int, int]]:
-    """A frozen list for each result, with the literal of the worlds that have this result."""
-    proof, store = runtime.proof, runtime.store
+@final
+class _Window:
+    """The totals that later goals can tell apart: none below `low` passes, and all above `top` are
+    alike. A total is a count, or a sum of integers from 0 up, so it only grows.
+    """
+
+    def __init__(self, bag: Bag, measures: int, low: float, top: float) -> None:
+        self._is_count: Final = measures == COUNT
+        self._left: i64 = 0
+        is_total = self._is_count or (
+            measures == SUM | NUMERIC and all(map(_is_natural, bag.items))
+        )
+        self._low: Final = low if is_total else -math.inf
+        self._top: Final = top if is_total else math.inf
+        for item in bag.items if is_total else Cells():
+            self._left += self._share(item)
+
+    def _share(self, item: i64) -> i64:
+        return i64(1) if self._is_count else payload(item)
+
+    def _total(self, result: _Result) -> i64:
+        return i64(result[0]) if self._is_count else payload(result[1])
+
+    def take(self, item: i64) -> None:
+        self._left -= self._share(item)
+
+    def is_hopeless(self, result: _Result) -> bool:
+        return float(self._total(result) + self._left) < self._low
+
+    def is_saturated(self, result: _Result) -> bool:
+        return float(self._total(result)) > self._top
+
+
+def _is_natural(item: i64) -> bool:
+    return tag_of(item) == INT and 0 <= payload(item) < _LARGEST_ADDEND
+
+
+def summarize(
+    runtime: Runtime, bag: Bag, measures: int, low: float, top: float
+) -> list[tuple[int, int]]:
+    """A frozen list for each result, with the literal of the worlds that have this result.
+
+    Totals below `low` may be left out, and one total may stand for all those above `top`.
+    """
+    proof, store, window = runtime.proof, runtime.store, _Window(bag, measures, low, top)
     states: dict[_Result, tuple[int, int]] = {(0, store.atomic(0), NOTHING, NOTHING): (NIL, TRUE)}
     from_the_front = measures & FROM_THE_FRONT != 0
     for step in range(bag.count()):
@@ -98,18 +143,25 @@ def summarize(runtime: Runtime, bag: Bag, measures: int) -> list[tuple[int, int]
         # Variables in a shared list would be shared between its items.
         element = item if is_frozen_ground(item) or measures & BY_KEY else NIL
         following: dict[_Result, tuple[int, int]] = {}
+        saturated = next((result for result in states if window.is_saturated(result)), None)
+        window.take(item)
         runtime.budget.spend(_STEPS_PER_STATE * len(states))
         for result, (items, literal) in states.items():
             larger = _with_item(runtime, result, item, measures)
-            if larger not in following:
-                following[larger] = (store.pair(CONS, element, items), proof.new_atom())
-            if larger == result or proof.is_certain(present):
-                proof.derive_from(following[larger][1], literal)
+            is_needless = larger == result or proof.is_certain(present)
+            if window.is_hopeless(larger):
                 continue
-            proof.derive_from(following[larger][1], literal, present)
-            if result not in following:
-                following[result] = (items, proof.new_atom())
-            proof.derive_from(following[result][1], literal, negate(present))
+            if window.is_saturated(larger):
+                larger = saturated = saturated or larger
+            if larger not in following:
+                is_full = window.is_saturated(result)
+                longer = items if is_full else int(store.pair(CONS, element, items))
+                following[larger] = (longer, proof.new_atom())
+            proof.derive_from(following[larger][1], literal, TRUE if is_needless else present)
+            if not is_needless and not window.is_hopeless(result):
+                if result not in following:
+                    following[result] = (items, proof.new_atom())
+                proof.derive_from(following[result][1], literal, negate(present))
         states = following
     if from_the_front:
         return [(_reversed(store, items), literal) for items, literal in states.values()]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from plp.circuit.scaled import Scaled
 from plp.errors import PlpError
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.inference.choices import joint_probability
@@ -65,7 +66,11 @@ def dnfs(
     """Ground the goals at once, and search for each answer's proofs as it is read."""
     if not isinstance(limit, int) or limit < 1:
         raise PlpError(f"the limit is a positive whole number, not {limit!r}")
-    return _searched(grounded(program, goals, None, merge, context.budget), limit, context.budget)
+    return _searched(
+        grounded(program, goals, None, merge, context.budget, None, Fidelity.PROBABILITIES),
+        limit,
+        context.budget,
+    )
 
 
 def _searched(grounding: Grounding, limit: int, budget: Budget) -> Iterator[Dnf]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from plp.arrays import CsrRows, Ints, ints_of
 from plp.circuit.scaled import Scaled
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.inference.choices import term_of
 from plp.inference.context import Context
@@ -42,7 +43,7 @@ def draw(
 ) -> Picture:
     budget, limit = context.budget, checked_limit(limit)
     observed = conditions(given, program.operators)
-    grounding = grounded(program, goals, observed, bool(goals), budget)
+    grounding = grounded(program, goals, observed, bool(goals), budget, None, Fidelity.RULES)
     lineage, answers, evidence = grounding.lineage, grounding.answers, grounding.evidence
     shown = [(grounding.answer_text(at), literal) for at, literal in enumerate(answers)]
     marked, spent = set[int](), int(budget.spent)

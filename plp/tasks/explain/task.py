@@ -7,6 +7,7 @@ from heapq import nlargest
 from plp.arrays import Ints, ints_of
 from plp.circuit.scaled import Scaled
 from plp.errors import PlpError
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.inference.choices import outcomes_of
@@ -24,6 +25,7 @@ from plp.tasks.explain.clauses import ClauseRunner
 from plp.tasks.explain.dnf import literals_of
 from plp.tasks.explain.failures import Failures, is_possible
 from plp.tasks.explain.proofs import FoundProof, ProofSearch
+from plp.tasks.explain.regrounding import tree_as_written
 from plp.tasks.explain.result import Fact, Proof, Step, Why, place_of
 from plp.tasks.explain.sensitivity import Event, Sensitivity, sensitivities
 from plp.tasks.explain.trees import Trees
@@ -36,7 +38,7 @@ def explain(
         if not isinstance(count, int) or count < least:
             raise PlpError(f"{name} is a whole number from {least} up, not {count!r:.40}")
     budget, observed = context.budget, conditions(given, program.operators)
-    grounding = grounded(program, [goal], observed, True, budget)
+    grounding = grounded(program, [goal], observed, True, budget, None, Fidelity.PROBABILITIES)
     clauses = ClauseRunner(program, budget)
     lineage, literal, required = grounding.lineage, grounding.answers[0], grounding.evidence
     evidence = Event(lineage, required, context)
@@ -56,12 +58,14 @@ def explain(
     search = ProofSearch(lineage, budget, evidence.belief())
     found, reasons, complete, ranked = search.best(literal, proofs)
     trees = Trees(lineage, reasons, clauses)
+
+    def tree(each: FoundProof) -> list[Step]:
+        if grounding.is_planned:
+            return tree_as_written(program, goal, grounding, reasons, each.proof, clauses, context)
+        return trees.of(grounding.goals[0], literal, each)
+
     shown = [
-        Proof(
-            literals_of(each.proof, names),
-            evidence.conditional(each.proof),
-            trees.of(grounding.goals[0], literal, each),
-        )
+        Proof(literals_of(each.proof, names), evidence.conditional(each.proof), tree(each))
         for each in found
     ]
     share = Scaled(1.0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence, grounded
@@ -23,7 +24,9 @@ def query(
 
         actual, grounding, question = both_worlds(program, goals, observed, actions, merge, budget)
     else:
-        actual = grounding = grounded(program, goals, observed, merge, budget)
+        actual = grounding = grounded(
+            program, goals, observed, merge, budget, None, Fidelity.PROBABILITIES
+        )
         question = (grounding.lineage, grounding.answers, grounding.evidence)
     with blaming_evidence(actual, observed):
         if context.is_parallel:

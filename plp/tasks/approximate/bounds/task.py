@@ -12,6 +12,7 @@ from functools import partial
 from plp.arrays import Ints, ints_of
 from plp.circuit.scaled import Scaled
 from plp.errors import LimitError
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence, grounded
@@ -42,7 +43,9 @@ def bounds(
     program: Program, goals: Sequence[Goal], given: Given, merge: bool, context: Context
 ) -> Bounds:
     observed = conditions(given, program.operators)
-    grounding = grounded(program, goals, observed, merge, context.budget)
+    grounding = grounded(
+        program, goals, observed, merge, context.budget, None, Fidelity.PROBABILITIES
+    )
     lineage, answers, stopped = grounding.lineage, grounding.answers, ""
     brackets = Brackets(answers.size)
     try:

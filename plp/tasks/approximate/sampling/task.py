@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from plp.errors import LimitError, PlpError, ProgramError
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.simulation import has_no_grounding
 from plp.inference.context import Context
@@ -72,7 +73,8 @@ def _sampler(
     wanted = [asked(goal, program.operators) for goal in goals]
     budget, observed = context.budget, conditions(given, program.operators)
     forward, steps = ForwardSampler(program, wanted, observed, request, context), _FIRST_STEP_BUDGET
-    ground = partial(grounded, program, wanted, observed, request.merge)
+    fidelity = Fidelity.CHOICES if request.facts else Fidelity.PROBABILITIES
+    ground = partial(grounded, program, wanted, observed, request.merge, fidelity=fidelity)
     try:
         budget.watch.begin("sampling")
         while (grounding := within(steps, budget, ground)) is None:

@@ -1,0 +1,80 @@
+"""What the planner and the machine tell each other."""
+
+from enum import IntEnum
+from typing import NamedTuple, Protocol, TypeAlias
+
+from plp.grounding.clauses.database import Predicate
+from plp.syntax.shapes import Indicator
+from plp.terms import Value
+
+# The kinds that each argument of a call may have (`storage/kinds.py`).
+Mode: TypeAlias = tuple[int, ...]
+
+
+class Fidelity(IntEnum):
+    """What a plan must keep of the lineage that the clauses give as they are written."""
+
+    PROBABILITIES = 0  # The worlds of each answer.
+    CHOICES = 1  # And the choices that it depends on before any simplification, which MPE counts.
+    RULES = 2  # And its atoms, each with a rule for each of its clauses, which explanations show.
+
+
+# The name of each predicate that the planner makes ends in this mark and a number.
+AUXILIARY_MARK = "#"
+
+
+class Auxiliary(NamedTuple):
+    """A predicate of the planner's: some `clauses`, or else the `stated` rows of a user's.
+
+    The offset of a goal in the clauses is its position, less one.
+    """
+
+    clauses: list[Value]
+    stated: Predicate | None
+    # Whether it must have tables, and whether it is to be run as it stands.
+    tabled: bool
+    final: bool
+    # Whether the lineage has its answers without their names.
+    hidden: bool
+
+
+class Plan(NamedTuple):
+    """The auxiliary predicates whose clauses may run in place of a predicate's, in one mode.
+
+    `turned` is the better, unless its calls come to repeat each other's `contexts`. An empty name
+    stands for no predicate, and as `plain` for the clauses as they are written.
+    """
+
+    plain: str
+    turned: str
+    contexts: tuple[Indicator, ...]
+
+
+class Planning(Protocol):
+    """Gives plans as calls need them. It knows no machine, and so outlasts a restart."""
+
+    def may_gain(self, indicator: Indicator) -> bool:
+        """Whether there may be a plan for some mode."""
+
+    def plan(self, indicator: Indicator, mode: Mode) -> Plan | None:
+        """The plan for a call that takes its answers in any order, if it has one."""
+
+    def forgo(self, indicator: Indicator, mode: Mode, position: int) -> None:
+        """Note that a call at the position sees the order of proofs, and so runs as written."""
+
+    def abandon(self, cause: str, position: int) -> None:
+        """Note that all plans are given up, because of what the goal at the position does."""
+
+    def output_among(
+        self, indicator: Indicator, mode: Mode, varieties: list[int], count: int
+    ) -> int:
+        """An argument that so many ground goals had better leave unbound, and look up; or -1."""
+
+    def question(self, goal: Value, variables: list[Value]) -> str:
+        """The name of a predicate of these variables that holds where the goal does, if any."""
+
+    def auxiliary(self, indicator: Indicator) -> Auxiliary | None:
+        """The planner's own predicate of this name, if it has one."""
+
+    def speculates(self) -> bool:
+        """Whether some plan may meet an error that the clauses as written would not."""

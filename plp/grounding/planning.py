@@ -1,0 +1,29 @@
+"""Giving a question its planner, which is loaded only once the question has proved large."""
+
+from functools import cache
+
+from plp.grounding.clauses.plans import Fidelity, Planning
+from plp.grounding.machine.policy import TablingPolicy
+from plp.grounding.program import Program
+from plp.grounding.runtime.choices import OutcomeTest
+from plp.limits import Budget
+
+__all__ = ["Fidelity", "OutcomeTest", "planning_policy"]
+
+
+def planning_policy(
+    program: Program, budget: Budget, fidelity: Fidelity, has_weight_function: bool
+) -> TablingPolicy:
+    """A policy that plans, unless the host forbids it; from the start, if the plan is shown."""
+
+    @cache  # Subqueries share it.
+    def new_planner() -> Planning:
+        from plp.grounding.planner.planner import Planner
+
+        return Planner(program.database, budget, fidelity, has_weight_function)
+
+    policy = TablingPolicy()
+    policy.new_planner = new_planner if program.settings.plan else None
+    if budget.watch.plan is not None:
+        policy.start_planning()
+    return policy

@@ -1,0 +1,94 @@
+"""A plan changes nothing that can be seen: planned against unplanned, and against brute force."""
+
+import os
+import random
+from itertools import product
+
+import pytest
+from hypothesis import given
+
+import plp
+from plp.grounding.planner import ranges
+from plp.grounding.planner.stored import Stored
+from plp.grounding.planning import Fidelity
+from plp.inference.choices import relevant_choices
+from plp.inference.goals import grounded
+from plp.limits import Budget
+from tests.grounding.planner.programs import Generator
+from tests.oracle import Oracle
+from tests.random_programs import PROGRAMS
+
+FIRST, LAST = map(int, os.environ.get("PLP_SEEDS", "0 150").split())
+
+
+def planning() -> plp.Watch:
+    """A watch that asks for the plan, so that even a small program gets one."""
+    watch = plp.Watch(timeout=60)
+    watch.plan = []
+    return watch
+
+
+def misjudge_sizes(patch, seed):
+    """Make small tables look large and uneven, so that every rewrite and many orders are tried."""
+
+    def drawn(stored, column):
+        return random.Random(f"{seed} {stored.predicate.key} {column}").choice([2, 5, 30, 200])
+
+    patch.setattr(Stored, "size", property(lambda stored: 20.0 * drawn(stored, -1)))
+    varieties = property(lambda it: [drawn(it, column) for column in range(it.predicate.arity)])
+    patch.setattr(Stored, "varieties", varieties)
+    patch.setattr(ranges, "_FEWEST_ROWS", 1.0)
+
+
+def outcome(model, **options):
+    """The answers that hold in some world, or the error."""
+    try:
+        answers = model.query("top(_,_,_)", **options)
+    except plp.ProgramError as error:
+        return str(error)
+    return {str(atom): probability for atom, probability in answers.items() if probability > 0}
+
+
+def assert_same(found, expected, text):
+    is_error = isinstance(found, str) or isinstance(expected, str)
+    assert found == (expected if is_error else pytest.approx(expected, rel=1e-9)), text
+
+
+def program(seed, has_labels):
+    generator = Generator(seed, has_labels)
+    facts = {weight: generator.fact() for weight in (0.15, 0.3, 0.45, 0.6, 0.75, 0.9)}
+    return generator.rules() + f"\n{generator.fact()}.\n", facts
+
+
+@pytest.mark.parametrize("seed", range(FIRST, LAST))
+def test_a_plan_changes_no_answer_no_error_and_no_relevant_choice(seed, monkeypatch):
+    rules, facts = program(seed, has_labels=True)
+    text = rules + " ".join(f"{weight}::{fact}." for weight, fact in facts.items())
+    misjudge_sizes(monkeypatch, seed)
+    planned, written = plp.parse(text), plp.parse(text, plan=False)
+    expected = outcome(written)
+    assert_same(outcome(planned, watch=planning()), expected, text)
+
+    def choices(model, fidelity):
+        found = grounded(model.program, ["top(_,_,_)"], None, False, Budget(planning()), None, fidelity)
+        return {
+            found.answer_text(at): set(map(found.lineage.symbols.key, relevant_choices(found.lineage, [literal])))
+            for at, literal in enumerate(found.answers)
+            if found.answer_text(at) in expected
+        }
+
+    if not isinstance(expected, str):
+        fidelity = [Fidelity.CHOICES, Fidelity.RULES][seed % 4 == 0]
+        assert choices(planned, fidelity) == choices(written, fidelity), text
+
+
+@given(PROGRAMS)
+def test_a_plan_agrees_with_the_oracle(program):
+    oracle = Oracle(program)
+    if oracle.has_undecided_atom() or not oracle.weight_of(program.evidence):
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        misjudge_sizes(patch, len(program.clauses))
+        answers = plp.parse(str(program)).query(watch=planning())
+    for atom in program.queries:
+        assert answers[str(atom)] == pytest.approx(float(oracle.probability(atom)), rel=1e-9, abs=0)
