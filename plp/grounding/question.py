@@ -177,8 +177,6 @@ class Grounding:
         unbound variable may prove less of an instance than asking for it does.
         """
         terms, literals, numbers, seen = Cells(), Ints(), Ints(), CellMap()
-        for general in machine.plans.general_goals(self._goals) if machine.plans else []:
-            machine.solve(general)
         for number in range(self._goals.size):
             goal = self._goals[number]
             bag = machine.solve(

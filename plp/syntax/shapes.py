@@ -10,7 +10,7 @@ Indicator: TypeAlias = tuple[str, int]
 # In an argument's role, DATA is no goal, and any other number is how many arguments a call adds.
 DATA: Final = -1
 
-GATHERERS: Final = ("findall", "all", "all_or_none", "bagof", "setof")
+GATHERERS: Final = ("findall", "all", "all_or_none", "bagof", "setof", "$grouped")
 _CLOSURE_FIRST: Final = {"include": 1, "exclude": 1, "convlist": 2, "predsort": 3, "phrase": 2}
 _APPLIED_TO_THE_REST: Final = ("call", "call_nc", "try_call", "maplist", "foldl", "scanl")
 _ALL_GOALS: Final = (",", ";", "->", "*->", "\\+", "not", "forall", "once", "ignore", "on_fail")

@@ -79,6 +79,8 @@ class Expander:
             is_set = {each for each in readers if isinstance(each, str)} in _BLIND_TO_DUPLICATES
             kind = "proofs_to_sort" if is_set else "proofs_to_measure" if readers else "proofs"
             return [Term("$collect", kind, template, goal), Term("$lists", result, readers)]
+        if name == "$grouped" and isinstance(template, Term):
+            return self._grouped(template.args[0], template.args[1], goal, result, readers)
         goal, key = name_anonymous(goal, self._anonymous), self._temporary()
         lists = Term("$lists" if name == "all_or_none" else "$filled_lists", result, readers)
         if name == "all" or name == "all_or_none":
@@ -96,21 +98,27 @@ class Expander:
     def _aggregate(
         self, function: Value, value: Value, group: Value, goal: Value, result: Value
     ) -> list[Value]:
-        goal, group = name_anonymous(goal, self._anonymous), name_anonymous(group, self._anonymous)
-        binding, items = self._temporary(), self._temporary()
+        items = self._temporary()
         apply = (
             Term(function, items, result)
             if isinstance(function, str)
             else Term("call", function, items, result)
         )
+        return [*self._grouped(group, value, goal, items, [function]), apply]
+
+    def _grouped(
+        self, group: Value, value: Value, goal: Value, items: Value, readers: list[Value]
+    ) -> list[Value]:
+        """For each group, the values as `all/3` has them."""
+        goal, group = name_anonymous(goal, self._anonymous), name_anonymous(group, self._anonymous)
+        binding = self._temporary()
         return [
             _library("term_variables", goal, binding),
             Term("$collect", "ordered_answers", Term("-", group, Term("-", binding, value)), goal),
             "$distinct",
             Term("$group", group),
             "$values",
-            Term("$filled_lists", items, [function]),
-            apply,
+            Term("$filled_lists", items, readers),
         ]
 
     def _aggregate_all(self, spec: Value, goal: Value, result: Value) -> Value:

@@ -47,7 +47,7 @@ class Plan(NamedTuple):
 
     plain: str
     turned: str
-    contexts: tuple[Indicator, ...]
+    contexts: Indicator | None
 
 
 class Planning(Protocol):
@@ -65,10 +65,13 @@ class Planning(Protocol):
     def abandon(self, cause: str, position: int) -> None:
         """Note that all plans are given up, because of what the goal at the position does."""
 
-    def output_among(
+    def generalises(
         self, indicator: Indicator, mode: Mode, varieties: list[int], count: int
-    ) -> int:
-        """An argument that so many ground goals had better leave unbound, and look up; or -1."""
+    ) -> bool:
+        """Whether the plan for the mode is from now on a lookup in a more general call's table.
+
+        There have been so many calls, and each argument has had so many different values.
+        """
 
     def question(self, goal: Value, variables: list[Value]) -> str:
         """The name of a predicate of these variables that holds where the goal does, if any."""

@@ -133,7 +133,7 @@ class ClauseWriter:
     def _add_clause(self, term: Value, position: i64) -> None:
         database, store = self.database, self.database.store
         statement, clause, slots = Statement(term), Clause(term, position), Slots()
-        _lower_aggregate(statement)
+        lower_aggregate(statement)
         heads = [_callable_head(negated_head(head) or head) for head in statement.heads]
         for head in heads:
             self._check_head(head, bool(statement.labels))
@@ -235,7 +235,7 @@ def _inhibited(head: Term) -> Term:
     return Term(":-", goal, Term(",", Term("$causes", goal), uninhibited))
 
 
-def _lower_aggregate(statement: Statement) -> None:
+def lower_aggregate(statement: Statement) -> None:
     """Turn `h(Group, f<X>) :- Body`, in a scope or not, into a rule with a plain head."""
     head = statement.heads[0]
     scope = shaped(head, ":", 2)

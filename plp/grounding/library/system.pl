@@ -51,7 +51,7 @@ trace.
 
 notrace.
 
-% For the planner: the lists that a kept bag has in some world, and length/2 as a fold.
+% For the planner: the lists that a kept bag has in some world, and two plain recursions.
 items_(Cursor, []) :- '$exhausted'(Cursor).
 items_(Cursor, [Item|Items]) :- '$present'(Cursor, Item, Next), items_(Next, Items).
 items_(Cursor, Items) :- '$absent'(Cursor, Next), items_(Next, Items).
@@ -59,3 +59,6 @@ items_(Cursor, Items) :- '$absent'(Cursor, Next), items_(Next, Items).
 length_(Items, Length) :- length_(Items, 0, Length).
 length_([], Length, Length).
 length_([_|Items], Count, Length) :- Next is Count + 1, length_(Items, Next, Length).
+
+element_(Item, [Item|_]).
+element_(Item, [_|Items]) :- element_(Item, Items).

@@ -338,7 +338,7 @@ class Machine(Controller):
         if procedure.plannable and not may_not_end:
             self.heap.freeze_all(call + 1, clauses.arity, self.key)
             if not self.sees_order(procedure, call, site):
-                clauses = self.plans.clauses_for(procedure, self.key)
+                clauses = self.plans.clauses_for(procedure, self.key, None)
         return self.resolve_with(clauses, procedure, call, site)
 
     def _in_module(self, call: i64) -> Procedure | None:

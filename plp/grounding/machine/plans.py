@@ -12,20 +12,17 @@ from mypy_extensions import i64
 from plp.arrays import mix
 from plp.grounding.clauses.code import USER, key_of
 from plp.grounding.clauses.database import Predicate
-from plp.grounding.clauses.plans import Mode, Plan, Planning
+from plp.grounding.clauses.plans import Mode, Planning
+from plp.grounding.machine.policy import Restart
 from plp.grounding.machine.procedures import Linker, Procedure
-from plp.grounding.machine.tables import Tables
+from plp.grounding.machine.tables import Table, Tables
 from plp.grounding.storage import kinds
 from plp.grounding.storage.cells import (
     ABSENT,
-    GROUND,
     SLOT,
     CellMap,
     Cells,
-    arity_of,
-    cells_of,
     is_frozen_ground,
-    tag_of,
     tagged,
 )
 from plp.grounding.storage.store import Store
@@ -33,9 +30,12 @@ from plp.grounding.storage.store import Store
 _MODE_KINDS: Final = (kinds.FREE, kinds.UNKNOWN, kinds.INTEGER, kinds.NUMBER, kinds.ANY_GROUND)
 _BITS_PER_ARGUMENT: Final = 3
 _WIDEST_MODE: Final = 20
-_MANY_GOALS: Final = 16
 # A turned plan stays while a context is visited this often, and once more for each answer.
 _FREE_VISITS: Final = 2
+# The planner hears of the calls in a mode when they first number so many, and so many times more.
+_FIRST_REVIEW: Final = 8
+_REVIEW_GROWTH: Final = 4
+_LAST_REVIEW: Final = 1 << 17
 
 
 @final
@@ -46,40 +46,66 @@ class _Overlap:
     copy every answer into it. So they win if contexts are visited more often than answers number.
     """
 
-    def __init__(self, contexts: list[Procedure]) -> None:
+    def __init__(self, contexts: Procedure) -> None:
         self._contexts: Final = contexts
-        self._tables_read: Final = [0] * len(contexts)
+        self._tables_read: i64 = 0
         self._distinct: Final = CellMap()
         self._visits: i64 = 0
         self._most_answers: i64 = 0
-        self._latest_table: i64 = -1
+        self._latest: Table | None = None
 
-    def is_excessive(self, tables: Tables) -> bool:
-        """Take in the calls so far, just before another. Its table, if any, is the newest."""
-        if self._latest_table >= 0:
-            self._most_answers = max(self._most_answers, tables.all[self._latest_table].rows.count)
-        self._latest_table = len(tables.all) - 1
-        for number, procedure in enumerate(self._contexts):
-            for call in range(i64(self._tables_read[number]), procedure.calls.count):
-                rows = tables.all[procedure.calls.note(call)].rows
-                self._visits += rows.count
-                for row in range(rows.count):
-                    code = procedure.number
-                    for column in range(rows.width):
-                        code = mix(code, rows.at(row, column))
-                    self._distinct.put(code | 1, 0)
-            self._tables_read[number] = procedure.calls.count
+    def is_excessive(self, tables: Tables, table: Table | None) -> bool:
+        """Take in the calls so far, just before another, which is to fill the table."""
+        if self._latest is not None:
+            self._most_answers = max(self._most_answers, self._latest.rows.count)
+        self._latest, calls = table, self._contexts.calls
+        for call in range(self._tables_read, calls.count):
+            rows = tables.all[calls.note(call)].rows
+            self._visits += rows.count
+            for row in range(rows.count):
+                code: i64 = 1
+                for column in range(rows.width):
+                    code = mix(code, rows.at(row, column))
+                self._distinct.put(code | 1, 0)
+        self._tables_read = calls.count
         return self._visits > self._distinct.count * (_FREE_VISITS + self._most_answers)
 
 
 @final
-class _Linked:
-    """A plan, with its predicates as this machine has them."""
+class _Demand:
+    """The calls in one mode from outside the predicate's recursion, and their arguments' values."""
 
-    def __init__(self, plain: Predicate, turned: Predicate | None, overlap: _Overlap) -> None:
-        self.plain: Final = plain
-        self.turned = turned
-        self.overlap: Final = overlap
+    def __init__(self, arity: i64) -> None:
+        self.count: i64 = 0
+        self._values: Final = [CellMap() for _ in range(arity)]
+        self._next_review: i64 = _FIRST_REVIEW
+        self._latest: Table | None = None
+
+    def is_due(self, args: Cells, table: Table) -> bool:
+        """Take in a call. Say whether they have grown so many that the planner should hear."""
+        if self._latest is not None and not self._latest.complete:
+            return False
+        self._latest, self.count = table, self.count + 1
+        for column in range(args.size):
+            self._values[column].put(args[column], 0)
+        if self.count < self._next_review:
+            return False
+        self._next_review *= _REVIEW_GROWTH
+        return True
+
+    def varieties(self) -> list[int]:
+        return [int(values.count) for values in self._values]
+
+
+@final
+class _Linked:
+    """The plan for one mode, with its predicates as this machine has them."""
+
+    def __init__(self, written: Predicate) -> None:
+        self.plain = written
+        self.turned: Predicate | None = None
+        self.overlap: _Overlap | None = None
+        self.demand: Final = _Demand(written.arity)
 
 
 @final
@@ -91,7 +117,7 @@ class PlanBook:
         self._linker: Final = linker
         self._tables: Final = tables
         self._store: Final = store
-        self._plans: Final[dict[int, _Linked | None]] = {}
+        self._plans: Final[dict[int, _Linked]] = {}
         self._promising: Final = CellMap()
         self._forgone: Final[set[int]] = set()
 
@@ -102,21 +128,32 @@ class PlanBook:
             self._promising.put(procedure.number, int(is_promising))
         return self._promising.get(procedure.number) != 0
 
-    def clauses_for(self, procedure: Procedure, args: Cells) -> Predicate:
+    def clauses_for(self, procedure: Procedure, args: Cells, table: Table | None) -> Predicate:
         """The clauses to run for a call with these frozen arguments, which takes any order."""
-        code = self._code(procedure, args)
-        if code not in self._plans:
-            indicator = self._store.indicator(procedure.functor)
-            procedure.plannable = self.may_gain(procedure)
-            plan = self.planner.plan(indicator, self._mode(args)) if procedure.plannable else None
-            self._plans[code] = None if plan is None else self._link(procedure, plan)
-        linked = self._plans[code]
-        if linked is None:
+        procedure.plannable = self.may_gain(procedure)
+        if not procedure.plannable:
             return procedure.predicate
-        self._tables.rearrangements += 1
-        if linked.turned is not None and linked.overlap.is_excessive(self._tables):
-            linked.turned = None
-        return linked.turned or linked.plain
+        code = self._code(procedure, args)
+        linked = self._plans.get(code)
+        if linked is None or (table is not None and self._generalises(linked, args, table)):
+            linked = self._plans[code] = self._link(procedure, self._mode(args))
+        if linked.overlap is not None and linked.overlap.is_excessive(self._tables, table):
+            linked.turned, linked.overlap = None, None
+        clauses = linked.turned or linked.plain
+        if clauses is not procedure.predicate:
+            self._tables.rearrangements += 1
+        return clauses
+
+    def _generalises(self, linked: _Linked, args: Cells, table: Table) -> bool:
+        procedure, demand = table.procedure, linked.demand
+        if demand.count > _LAST_REVIEW or not demand.is_due(args, table):
+            return False
+        indicator, mode = self._store.indicator(procedure.functor), self._mode(args)
+        if not self.planner.generalises(indicator, mode, demand.varieties(), demand.count):
+            return False
+        if self._tables.has_cycles:  # The tables so far would add their own cycles to the lineage.
+            raise Restart
+        return True
 
     def forgo(self, procedure: Procedure, args: Cells, position: i64) -> None:
         code = self._code(procedure, args)
@@ -124,39 +161,15 @@ class PlanBook:
             self._forgone.add(code)
             self.planner.forgo(self._store.indicator(procedure.functor), self._mode(args), position)
 
-    def general_goals(self, goals: Cells) -> list[int]:
-        """Frozen goals that are worth solving first, since each subsumes many of the ground ones."""
-        store, by_functor = self._store, dict[int, list[int]]()
-        for goal in goals:
-            if tag_of(goal) == GROUND:
-                by_functor.setdefault(store.functor(goal), []).append(goal)
-        general: dict[int, None] = {}
-        for functor, group in by_functor.items():
-            if len(group) < _MANY_GOALS or arity_of(functor) > _WIDEST_MODE:
-                continue
-            columns = [{store.arg(goal, at) for goal in group} for at in range(arity_of(functor))]
-            mode = tuple([self._kinds_of(column) for column in columns])
-            varieties = [len(column) for column in columns]
-            output = self.planner.output_among(
-                store.indicator(functor), mode, varieties, len(group)
-            )
-            for goal in group if output >= 0 else []:
-                parts = cells_of([functor, *store.args(goal)])
-                parts[1 + output] = tagged(SLOT, 0)
-                general[store.compound(parts, 0)] = None
-        return list(general)
-
-    def _kinds_of(self, cells: set[int]) -> int:
-        found = 0
-        for cell in cells:
-            found |= kinds.kind_of_cell(self._store, cell)
-        return found
-
-    def _link(self, procedure: Procedure, plan: Plan) -> _Linked:
-        arity = procedure.predicate.arity
-        plain = self._procedure(plan.plain, arity).predicate if plan.plain else procedure.predicate
-        turned = self._procedure(plan.turned, arity).predicate if plan.turned else None
-        return _Linked(plain, turned, _Overlap([self._procedure(*each) for each in plan.contexts]))
+    def _link(self, procedure: Procedure, mode: Mode) -> _Linked:
+        linked = _Linked(procedure.predicate)
+        plan = self.planner.plan(self._store.indicator(procedure.functor), mode)
+        if plan is not None and plan.plain:
+            linked.plain = self._procedure(plan.plain, len(mode)).predicate
+        if plan is not None and plan.contexts is not None:
+            linked.turned = self._procedure(plan.turned, len(mode)).predicate
+            linked.overlap = _Overlap(self._procedure(*plan.contexts))
+        return linked
 
     def _procedure(self, name: str, arity: int) -> Procedure:
         return self._linker.get(key_of(self._store.functor_named(name, arity), USER))

@@ -87,7 +87,7 @@ class Tabler(Resolver):
             if in_order:
                 self.plans.forgo(procedure, key, site.position)
             else:
-                clauses = self.plans.clauses_for(procedure, key)
+                clauses = self.plans.clauses_for(procedure, key, table)
         return self.resolve_with(clauses, procedure, call, FROM_TABLE)
 
     def _serves(self, table: Table, call: i64, site: Goal) -> bool:

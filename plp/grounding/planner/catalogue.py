@@ -120,6 +120,9 @@ class Catalogue:
     def is_final(self, indicator: Indicator) -> bool:
         return indicator in self.definitions and self.definitions[indicator].final
 
+    def is_pinned(self, indicator: Indicator) -> bool:
+        return indicator in self.definitions and self.definitions[indicator].pinned
+
     def gathered(self, goal: Term) -> Goals | None:
         """The goals whose solutions this one gathers, if it is `findall` or one of its kin."""
         if key(goal) not in normal.GATHERING or not self.is_given(key(goal)):
@@ -172,6 +175,12 @@ class Catalogue:
             name += "0"
         self.definitions[name, arity] = definition
         return name
+
+    def name_for(self, purpose: object, stem: str, arity: int) -> str:
+        """The name of the one predicate for a purpose, which is declared at first without rules."""
+        if purpose not in self._names:
+            self._names[purpose] = self.declare(stem, arity, Definition())
+        return self._names[purpose]
 
     def named(self, stem: str, rules: list[Rule], tabled: bool = False, final: bool = False) -> str:
         """A predicate with these rules, whatever their heads are called."""

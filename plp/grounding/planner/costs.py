@@ -86,7 +86,7 @@ class Walk(NamedTuple):
 
 
 def _product(factors: list[float]) -> float:
-    return min(prod(factors), _HUGE)
+    return min(prod(sorted(factors)), _HUGE)
 
 
 class Costs:

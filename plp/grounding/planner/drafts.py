@@ -6,13 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 from plp.grounding.clauses.plans import Fidelity, Mode
 from plp.grounding.planner.bags import LazyLists, with_saturated_totals
-from plp.grounding.planner.closures import as_closure, without_visited
+from plp.grounding.planner.closures import as_closure
 from plp.grounding.planner.costs import Costs, Walk
 from plp.grounding.planner.fusion import Fusion, Unfusable
 from plp.grounding.planner.joins import obstacle, ordered
 from plp.grounding.planner.modes import HAZARDS
 from plp.grounding.planner.normal import without_quantifiers
-from plp.grounding.planner.projection import primed, projected, with_running_totals
+from plp.grounding.planner.projection import projected, with_running_totals
 from plp.grounding.planner.ranges import with_shared_ranges
 from plp.grounding.planner.record import Record
 from plp.grounding.planner.rules import (
@@ -32,6 +32,7 @@ from plp.grounding.planner.rules import (
 )
 from plp.grounding.planner.simplify import simplified, with_views_unfolded
 from plp.grounding.planner.thresholds import with_saturated_counters
+from plp.grounding.planner.visited import without_visited
 from plp.syntax.shapes import Indicator
 from plp.terms import Term, compound, indicator
 
@@ -111,9 +112,7 @@ class Draft:
         totalled = with_running_totals(goals, walk, live)
         smaller = projected(totalled, walk, live, self._own[0])
         self._note("early projection", smaller is not totalled)
-        before = goals if smaller is totalled else smaller
-        goals = primed(before, walk, live, self._own)
-        self._note("primed tables", goals is not before)
+        goals = goals if smaller is totalled else smaller
         return _within(self._finished, goals, walk, live)
 
     def _fused(self, goals: Goals, walk: Walk, live: set[str]) -> Goals:

@@ -36,6 +36,8 @@ _MOST_PREDICATES = 40
 _MOST_RULES = 400
 _LONGEST_LOOKAHEAD = 10
 _MOST_UNFOLDINGS = 16
+# The library's plain recursions for a builtin, and for a predicate that looks one item ahead.
+_AS_FOLDS = {("length", 2): "length_", ("member", 2): "element_"}
 
 
 class Unfusable(Exception):
@@ -157,8 +159,8 @@ class Fusion:
 
     def _as_consumer(self, goal: Term, tail: Var) -> Term:
         """The goal as a call with rules, which has the tail only at the end of its arguments."""
-        if key(goal) == ("length", 2):
-            return self._catalogue.from_library(compound("length_", goal.args))
+        if key(goal) in _AS_FOLDS and self._catalogue.is_given(key(goal)):
+            return self._catalogue.from_library(compound(_AS_FOLDS[key(goal)], goal.args))
         if self._is_consumer(goal, tail):
             return goal
         return self._catalogue.define("list", variables([goal]), [goal])

@@ -284,6 +284,8 @@ class Modes:
         if goal.name in ("bagof", "setof"):
             for name in names(inside) - names(template) - without_quantifiers(goal.args[1])[0]:
                 bindings.bind(Var(name), inner.kind(Var(name)))
+        for name in names(top_of(template)[1][0]) if goal.name == "$grouped" else ():
+            bindings.bind(Var(name), inner.kind(Var(name)))
         bindings.bind(result, kind)
         return hazards
 
@@ -325,8 +327,7 @@ class Modes:
 
     def _revise(self, call: tuple[Indicator, Mode], rules: list[Rule]) -> Summary:
         mode = call[1]
-        own = self.catalogue.definitions.get(call[0])
-        least = Summary((0,) * len(mode), HAZARDS if own and own.pinned else 0)
+        least = Summary((0,) * len(mode), HAZARDS if self.catalogue.is_pinned(call[0]) else 0)
         kinds, hazards = self._guesses.setdefault(call, least)
         if call in self._revised:
             return self._guesses[call]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import NOWHERE, Clause
+from plp.grounding.clauses.statements import lower_aggregate
 from plp.grounding.planner.rules import (
     EITHER,
     FAIL,
@@ -49,9 +50,14 @@ def statement_of(clause: Clause, position: int) -> Statement:
         if isinstance(part, Term):
             is_placed = position != NOWHERE and origin > 0 and part.offset >= 0
             part.offset = origin + part.offset - 1 if is_placed else -1
-            if shaped(part, "<>", 2):  # An aggregate in the head.
-                raise Opaque
     statement = Statement(copy)
+    lower_aggregate(statement)
+    if lowered := shaped(statement.body, "$aggregate", 5):
+        (function, value, group, goal, result), items = lowered.args, fresh("Items")
+        if statement.labels or not isinstance(function, str):
+            raise Opaque
+        gathering = compound("$grouped", (Term("-", group, value), goal, items), position - 1)
+        statement.body = Term(",", gathering, Term(function, items, result))
     if any(negated_head(head) is not None for head in statement.heads):
         raise Opaque
     return statement

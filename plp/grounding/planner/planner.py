@@ -1,7 +1,7 @@
 """The planner as the machine sees it: a plan for each predicate and mode that it asks about."""
 
-from functools import cache
-from operator import eq
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from plp.grounding.clauses.code import NOWHERE
 from plp.grounding.clauses.database import Database
@@ -13,16 +13,27 @@ from plp.grounding.planner.fusion import Fusion
 from plp.grounding.planner.joins import ordered
 from plp.grounding.planner.modes import Modes
 from plp.grounding.planner.normal import Opaque
-from plp.grounding.planner.projection import more_general
+from plp.grounding.planner.offsets import with_offset
 from plp.grounding.planner.record import Record
-from plp.grounding.planner.rules import Rule, clause_of, fresh, is_test, key, leaves, names, parts
+from plp.grounding.planner.rules import Rule, clause_of, is_test, key, leaves, names, parts
+from plp.grounding.planner.subsumption import by_lookup
 from plp.grounding.planner.turning import Turning, copies_answers
 from plp.grounding.storage.kinds import FREE, UNKNOWN
 from plp.limits import Budget
 from plp.syntax.shapes import Indicator
 from plp.terms import Value, compound
 
+T = TypeVar("T")
+
 _MOST_DEFINITIONS = 2000
+_LOOKUPS = ["lookups in a more general call"]
+
+
+class _Planned(NamedTuple):
+    """A plan, if there is one, and the rewrites that have made it."""
+
+    plan: Plan | None
+    gains: list[str]
 
 
 class Planner:
@@ -34,21 +45,21 @@ class Planner:
         self._catalogue = catalogue = Catalogue(database, budget, has_weight_function)
         self._modes = modes = Modes(catalogue)
         self._tools = Tools(Costs(modes, ordered), Fusion(modes), Record(catalogue), fidelity)
-        self._planned = cache(self._plan)
-        self._shown: set[Plan] = set()
+        self._plans: dict[tuple[Indicator, Mode], _Planned] = {}
+        self._used: set[Plan] = set()
+        self._is_sound = True
 
     def may_gain(self, indicator: Indicator) -> bool:
-        catalogue = self._catalogue
-        rules = catalogue.rules(indicator) if len(catalogue.definitions) < _MOST_DEFINITIONS else []
-        try:
-            return any(map(_has_open_calls, rules or [])) and self._modes.is_relational(indicator)
-        except RecursionError:
-            return False
+        def is_promising() -> bool:
+            rules = self._catalogue.rules(indicator) or []
+            return any(map(_has_open_calls, rules)) and self._modes.is_relational(indicator)
+
+        return bool(self._attempt(is_promising))
 
     def plan(self, indicator: Indicator, mode: Mode) -> Plan | None:
         plan, gains = self._planned(indicator, mode)
-        if plan is not None and plan not in self._shown:
-            self._shown.add(plan)
+        if plan is not None and plan not in self._used:
+            self._used.add(plan)
             rules = self._catalogue.definitions[plan.turned or plan.plain, len(mode)].rules
             self._tools.record.plan(indicator[0], mode, rules, gains)
         return plan
@@ -61,32 +72,24 @@ class Planner:
                 self._tools.record.seen_order(indicator, gains, position)
 
     def abandon(self, cause: str, position: int) -> None:
-        if self._shown:
+        if self._used:
             self._tools.record.abandoned(cause, position)
 
-    def output_among(
+    def generalises(
         self, indicator: Indicator, mode: Mode, varieties: list[int], count: int
-    ) -> int:
-        goal = compound(indicator[0], tuple(fresh() for _ in mode))
-        sizes = {str(arg): float(size) for arg, size in zip(goal.args, varieties, strict=True)}
-        walk = self._tools.costs.start(goal, mode)._replace(sizes=sizes, rows=float(count))
-        general = more_general(goal, walk) if self.may_gain(indicator) else None
-        return -1 if general is None else [*map(eq, general.args, goal.args)].index(False)
+    ) -> bool:
+        if self._planned(indicator, mode).gains is _LOOKUPS:
+            return False
+        rule = self._attempt(
+            lambda: by_lookup(indicator, mode, varieties, count, self._tools.costs)
+        )
+        if rule is not None:
+            plan = Plan(self._final(indicator, [rule]), "", None)
+            self._plans[indicator, mode] = _Planned(plan, _LOOKUPS)
+        return rule is not None
 
     def question(self, goal: Value, variables: list[Value]) -> str:
-        catalogue = self._catalogue
-        try:
-            body = catalogue.question(goal)
-        except Opaque:
-            return ""
-        if len(body) == 1 and names(body) <= names(variables) and not parts(body[0]):
-            if catalogue.gathered(body[0]) is None and key(body[0]) not in catalogue.specialised:
-                return ""
-        name = catalogue.named("goal", [Rule(compound("goal", tuple(variables)), body)])
-        indicator, mode = (name, len(variables)), (FREE,) * len(variables)
-        if not self.may_gain(indicator) or UNKNOWN in self._modes.summary(indicator, mode).kinds:
-            return ""
-        return name if self._planned(indicator, mode)[0] else ""
+        return self._attempt(lambda: self._question(goal, variables)) or ""
 
     def auxiliary(self, indicator: Indicator) -> Auxiliary | None:
         definition = self._catalogue.definitions.get(indicator)
@@ -100,40 +103,68 @@ class Planner:
     def speculates(self) -> bool:
         return self._tools.fusion.speculates
 
-    def _plan(self, indicator: Indicator, mode: Mode) -> tuple[Plan | None, list[str]]:
+    def _attempt(self, work: Callable[[], T]) -> T | None:
+        """Work that is cut short may leave a predicate half defined, so none is done after it."""
+        if not self._is_sound or len(self._catalogue.definitions) > _MOST_DEFINITIONS:
+            return None
+        self._is_sound = False
         try:
-            draft = Draft(self._tools, indicator, mode)
-            rules = [draft.finished(rule, mode) for rule in draft.rules]
-            plain = self._final(indicator, rules) if draft.gains and rules else ""
-            return self._turned(indicator, mode, draft, plain), draft.gains
+            result = work()
         except RecursionError:
-            return None, []
+            return None
+        self._is_sound = True
+        return result
 
-    def _turned(self, indicator: Indicator, mode: Mode, draft: Draft, plain: str) -> Plan | None:
-        catalogue, tools = self._catalogue, self._tools
+    def _planned(self, indicator: Indicator, mode: Mode) -> _Planned:
+        if (indicator, mode) not in self._plans:
+            found = self._attempt(lambda: self._plan(indicator, mode))
+            self._plans[indicator, mode] = found or _Planned(None, [])
+        return self._plans[indicator, mode]
+
+    def _plan(self, indicator: Indicator, mode: Mode) -> _Planned:
+        tools, draft = self._tools, Draft(self._tools, indicator, mode)
+        rules = [draft.finished(rule, mode) for rule in draft.rules]
+        plain = self._final(indicator, rules) if draft.gains and rules else ""
 
         def rules_for(called: Indicator, its_mode: Mode) -> list[Rule]:
-            if tools.fidelity == Fidelity.RULES and called not in catalogue.definitions:
+            if tools.fidelity == Fidelity.RULES and called not in self._catalogue.definitions:
                 return []
             if (called, its_mode) == (indicator, mode):
-                return draft.rules
+                return with_offset(draft.rules, mode, self._modes)
             return Draft(tools, called, its_mode, recurs_last=called != indicator).rules
 
-        turned = Turning(self._modes, rules_for).turned(indicator, mode)
+        turned = Turning(tools.costs, rules_for).turned(indicator, mode)
         if turned is None:
-            for rule in filter(lambda each: copies_answers(each, mode, self._modes), draft.rules):
-                tools.record.unturned(rule)
-            return Plan(plain, "", ()) if plain else None
-        draft.gains.append("turned recursion")
-        seed = tuple(kind for kind in mode if kind != FREE)
-        for context in turned.contexts:
-            definition, own = (
-                catalogue.definitions[context],
-                seed + (FREE,) * (context[1] - len(seed)),
-            )
-            definition.code = [draft.finished(rule, own) for rule in definition.rules]
-        exits = [draft.finished(rule, mode) for rule in turned.rules]
-        return Plan(plain, self._final(indicator, exits), tuple(turned.contexts))
+            for rule in draft.rules:
+                if copies_answers(rule, mode, self._modes):
+                    tools.record.unturned(rule)
+            return _Planned(Plan(plain, "", None) if plain else None, draft.gains)
+        contexts = turned.contexts
+        contexts.code = [draft.finished(rule, turned.mode) for rule in contexts.rules]
+        exits = self._final(indicator, [draft.finished(rule, mode) for rule in turned.rules])
+        plan = Plan(plain, exits, key(contexts.rules[0].head))
+        return _Planned(plan, [*draft.gains, "turned recursion"])
+
+    def _question(self, goal: Value, variables: list[Value]) -> str:
+        catalogue = self._catalogue
+        try:
+            body = catalogue.question(goal)
+        except Opaque:
+            return ""
+        if len(body) == 1 and names(body) <= names(variables) and not parts(body[0]):
+            if catalogue.gathered(body[0]) is None and key(body[0]) not in catalogue.specialised:
+                return ""
+        rule = Rule(compound("goal", tuple(variables)), body)
+        indicator, mode = (
+            (catalogue.named("goal", [rule]), len(variables)),
+            (FREE,) * len(variables),
+        )
+        if not self._modes.is_relational(indicator):
+            return ""
+        if UNKNOWN in self._modes.summary(indicator, mode).kinds:
+            return ""
+        planned = self._plans[indicator, mode] = self._plan(indicator, mode)
+        return indicator[0] if planned.plan else ""
 
     def _final(self, indicator: Indicator, rules: list[Rule]) -> str:
         return self._catalogue.named(indicator[0], rules, final=True)

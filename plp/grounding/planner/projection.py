@@ -9,28 +9,22 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from plp.grounding.planner.catalogue import Catalogue
 from plp.grounding.planner.costs import Walk
 from plp.grounding.planner.modes import HAZARDS, number_kind
 from plp.grounding.planner.rules import (
     COMPARISONS,
-    FAIL,
-    NOT,
     Goals,
     fresh,
     is_test,
     key,
     leaves,
     names,
-    parts,
     variables,
 )
-from plp.grounding.storage.kinds import FREE, INTEGER
-from plp.syntax.shapes import Indicator
+from plp.grounding.storage.kinds import INTEGER
 from plp.terms import Term, Value, Var, compound
 
 _LEAST_MERGING = 1.2
-_GAIN_FROM_PRIMING = 0.2
 _ASSOCIATIVE = ("+", "*", "max", "min")
 
 
@@ -58,6 +52,8 @@ def projected(goals: Goals, walk: Walk, live: set[str], stem: str) -> Goals:
             inside, entry = [step.goal for step in steps[first:]], steps[first].before
             earlier = [step.goal for step in steps[:first]]
             if all(map(is_test, earlier)) and not any(is_heavy[at + 1 :]):
+                continue
+            if all(is_test(each) or catalogue.is_pinned(key(each)) for each in inside):
                 continue
             inputs = entry.ground(names(inside))
             outputs = (names(inside) - inputs) & (needed | names(earlier))
@@ -169,71 +165,3 @@ def _replaced(whole: Term, old: Term, new: Value) -> Term:
         for arg in whole.args
     ]
     return compound(whole.name, tuple(args), whole.offset)
-
-
-# Priming
-
-
-def primed(goals: Goals, walk: Walk, live: set[str], own: Indicator) -> Goals:
-    """Before many calls that differ in one argument, fill the table that subsumes them.
-
-    They are then lookups in that table, which makes a hash join of them.
-    """
-    walks, result = walk.over(goals, live), list[list[Term]]([[goal] for goal in goals])
-    for at, goal in enumerate(goals):
-        call = parts(goal)[0][0] if key(goal) == NOT and len(parts(goal)[0]) == 1 else goal
-        general = more_general(call, walks[at], own)
-        if general is not None:
-            inputs = walks[at].ground(names(general))
-            ready = [n for n in range(at + 1) if walks[n].ground(inputs) == inputs]
-            code = [[general, FAIL], []]
-            primer = walk.costs.catalogue.define(call.name, variables([general], inputs), [], code)
-            result[min(ready, key=lambda n: (walks[n].rows, -n))].insert(0, primer)
-    return (
-        [goal for run in result for goal in run] if any(len(run) > 1 for run in result) else goals
-    )
-
-
-def _recurs_twice(indicator: Indicator, catalogue: Catalogue) -> bool:
-    """A closure of that kind walks from each source by itself."""
-    rules = catalogue.rules(indicator) or []
-    return any([*map(key, rule.body)].count(indicator) > 1 for rule in rules)
-
-
-def more_general(call: Term, before: Walk, own: Indicator | None = None) -> Term | None:
-    """The call with one input unbound, if its tables would cost far less in all."""
-    catalogue = before.costs.catalogue
-    if parts(call) or not catalogue.rules(key(call)) or catalogue.is_final(key(call)):
-        return None
-    is_tabled = key(call) in catalogue.definitions or catalogue.is_recursive(key(call))
-    if own in catalogue.reach_of([call]) or not (is_tabled or catalogue.is_uncertain([call])):
-        return None
-    if before.after(call).hazards & HAZARDS:
-        return None
-
-    def cost(goal: Term) -> float:
-        estimate = before.costs.estimate(goal, before.bindings.mode(goal))
-        return before.distinct(before.ground(names(goal))) * (estimate.cost + estimate.rows)
-
-    # Calls that differ in an argument which the recursion changes share their tables anyway.
-    changed = {
-        at
-        for rule in catalogue.rules(key(call)) or []
-        for goal in leaves(rule.body)
-        for at, arg in enumerate(rule.head.args)
-        if key(call) in catalogue.reach_of([goal])
-        and (key(goal) != key(call) or goal.args[at] != arg)
-    }
-    options = []
-    for at, arg in enumerate(call.args):
-        is_varied = before.bindings.kind(arg) != FREE and before.size(names(arg)) > 1.0
-        if is_varied and (at not in changed or _recurs_twice(key(call), catalogue)):
-            args = [
-                fresh() if place == at or before.bindings.kind(each) == FREE else each
-                for place, each in enumerate(call.args)
-            ]
-            general = compound(call.name, tuple(args))
-            if not before.after(general).hazards & HAZARDS:
-                options.append(general)
-    best = min(options, key=cost, default=None)
-    return best if best is not None and cost(best) < _GAIN_FROM_PRIMING * cost(call) else None

@@ -5,6 +5,7 @@ it. So the values of `Y` are gathered and sorted once, and each `X` reads one su
 nothing in between", as the event calculus has it, is a sweep over two such bags.
 """
 
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from plp.grounding.clauses.bodies import COMPARISONS
@@ -12,14 +13,17 @@ from plp.grounding.clauses.code import EQUAL, GREATER, LESS
 from plp.grounding.planner.costs import Walk
 from plp.grounding.planner.modes import HAZARDS
 from plp.grounding.planner.rules import (
+    DIFFERENCES,
     NOT,
     Goals,
     any_of,
     body_of,
     fresh,
+    is_plain,
     key,
     names,
     parts,
+    rewritten,
     variables,
 )
 from plp.grounding.planner.simplify import is_view, simplified_goals, unfolded
@@ -53,6 +57,7 @@ class _Range(NamedTuple):
 def with_shared_ranges(
     goals: Goals, walk: Walk, live: set[str], own: tuple[str, int], may_unfold: bool
 ) -> Goals:
+    goals = _without_symmetry(goals, walk, live)
     walks = walk.over(goals, live)
     for variable in reversed(variables(goals, names(goals) - live - walk.ground(names(goals)))):
         assert isinstance(variable, Var)
@@ -76,6 +81,24 @@ def with_shared_ranges(
             if shared := _Sharing(before[-1], seen, own, may_unfold).of(variable, inside):
                 return with_shared_ranges([*rest, *shared, *later], walk, live, own, may_unfold)
     return goals
+
+
+def _without_symmetry(goals: Goals, walk: Walk, live: set[str]) -> Goals:
+    """Three or more different values that the body treats alike may as well be ascending."""
+    apart = [goal for goal in goals if key(goal) in DIFFERENCES and is_plain(goal)]
+    alike, pairs = variables(apart), {frozenset(names(goal)) for goal in apart}
+    if len(alike) < 3 or pairs != {frozenset(names(*pair)) for pair in combinations(alike, 2)}:
+        return goals
+    rest = [goal for goal in goals if goal not in apart]
+    if names(alike) & (live | walk.ground(names(alike))):
+        return goals
+    if any(after.hazards & HAZARDS for after in walk.over(goals, live)[1:]):
+        return goals
+    for one, other in pairwise(alike):
+        swapped = {rewritten(goal, {str(one): other, str(other): one}) for goal in rest}
+        if swapped != set(rest):
+            return goals
+    return rest + [Term("@<", *pair) for pair in pairwise(alike)]
 
 
 def _groups(goals: Goals, variable: Var, kept: set[str]) -> list[list[int]]:
@@ -133,7 +156,7 @@ class _Sharing:
         walks = walk.over(sources, {variable.name})
         if any(after.hazards & HAZARDS for after in walks[1:]):
             return None
-        is_many = max(after.fanout for after in walks) >= _FEWEST_ROWS
+        is_many = max(after.fanout for after in walks[1:]) >= _FEWEST_ROWS
         is_bound = walks[-1].bindings.are_ground({variable.name})
         return _Range(variable, sources, limits) if is_many and is_bound else None
 

@@ -62,6 +62,15 @@ def rewritten(goal: Term, binding: dict[str, Value]) -> Term:
     return result
 
 
+def with_argument(goal: Term, place: int, value: Value) -> Term:
+    return compound(goal.name, (*goal.args[:place], value, *goal.args[place + 1 :]), goal.offset)
+
+
+def is_plain(goal: Term) -> bool:
+    """Whether its arguments are distinct variables."""
+    return all(isinstance(arg, Var) for arg in goal.args) and len(names(goal)) == len(goal.args)
+
+
 def renamed_apart(rule: Rule) -> Rule:
     binding: dict[str, Value] = {name: fresh(name) for name in names(rule.head, rule.body)}
     body = [rewritten(goal, binding) for goal in rule.body]
@@ -149,7 +158,8 @@ def leaves(goals: Goals) -> Goals:
 
 
 COMPARISONS = {(name, 2) for name in ("<", ">", "=<", ">=", "=:=", "=\\=")}
-TERM_TESTS = {(name, 2) for name in ("\\=", "==", "\\==", "@<", "@>", "@=<", "@>=")}
+DIFFERENCES = {("\\=", 2), ("\\==", 2)}
+TERM_TESTS = DIFFERENCES | {(name, 2) for name in ("==", "@<", "@>", "@=<", "@>=")}
 _TYPES = "var nonvar atom atomic number integer float compound callable ground is_list"
 TERM_TESTS |= {(name, 1) for name in _TYPES.split()}
 _TESTS = COMPARISONS | TERM_TESTS | {("=", 2), ("is", 2), ("fail", 0), ("false", 0)}

@@ -2,7 +2,7 @@
 
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Catalogue
-from plp.grounding.planner.modes import INVENTS, Bindings, Modes, at_head, is_ground
+from plp.grounding.planner.modes import INVENTS, THROWS, Bindings, Modes, at_head, is_ground
 from plp.grounding.planner.rules import (
     EITHER,
     FAIL,
@@ -44,7 +44,7 @@ def _solved(
     goals: Goals, results: list[Value], bindings: Bindings, live: set[str], modes: Modes
 ) -> tuple[Goals, list[Value]] | None:
     """Simplify the goals. A free variable that is not `live` is replaced, in the results too."""
-    done: Goals = []
+    done, may_throw = list[Term](), False
     pending, bindings = [Term(_END, *results), *reversed(goals)], bindings.copy()
     while len(pending) > 1:
         goal = pending.pop()
@@ -54,13 +54,14 @@ def _solved(
         seen = live | names(pending, done) if parts(goal) else live
         replacement = _decided(goal, bindings, seen, modes)
         if replacement is None:
-            return None
+            # The goals before a failure must still meet their errors.
+            return ([*done, FAIL], list(pending[0].args)) if may_throw else None
         if len(replacement) == 1 and key(replacement[0]) == key(goal) != ("=", 2):
             goal = replacement[0]
         elif len(replacement) != 1 or replacement[0] is not goal:
             pending += reversed(replacement)
             continue
-        modes.run(goal, bindings)
+        may_throw = bool(modes.run(goal, bindings) & THROWS) or may_throw
         done.append(goal)
     return done, list(pending[0].args)
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Definition
 from plp.grounding.planner.costs import Walk
-from plp.grounding.planner.modes import Bindings, Modes, at_head, number_kind
+from plp.grounding.planner.modes import Bindings, Modes, at_head, is_ground, number_kind
+from plp.grounding.planner.offsets import with_offset
 from plp.grounding.planner.rules import (
     COMPARISONS,
     IF,
@@ -26,7 +27,7 @@ from plp.grounding.planner.rules import (
     parts,
 )
 from plp.grounding.planner.simplify import simplified
-from plp.grounding.storage.kinds import BIT, FREE, INTEGER
+from plp.grounding.storage.kinds import ANY_GROUND, BIT, FREE, INTEGER
 from plp.syntax.shapes import Indicator, operands, variable_names
 from plp.terms import Term, Value, Var, compound
 
@@ -106,7 +107,7 @@ class _Counters:
 
     def saturated(self, goal: Term, mode: Mode, place: int, cap: Var) -> Term:
         """A call in which the output at the place goes no higher than the cap."""
-        first, copies = (key(goal), mode), dict[tuple[Indicator, Mode], list[Rule]]()
+        first, copies = (key(goal), _widened(mode)), dict[tuple[Indicator, Mode], list[Rule]]()
         self._places[first] = {place}
         known: dict[tuple[Indicator, Mode], set[int]] = {}
         while known != self._places:
@@ -132,8 +133,15 @@ class _Counters:
             or len(self._places) > _MOST_PREDICATES
         ):
             raise _NotCounting
-        rules = []
-        for rule in filter(None, (simplified(each, mode, self._modes) for each in written)):
+        rules, simple = (
+            [],
+            [*filter(None, (simplified(each, mode, self._modes) for each in written))],
+        )
+        for rule in (
+            simple
+            if indicator in self._catalogue.definitions
+            else with_offset(simple, mode, self._modes)
+        ):
             args, places = rule.head.args, self._places[call]
             counters, size = names([args[at] for at in places]), -1
             while size < len(counters):
@@ -179,13 +187,21 @@ class _Counters:
                     return compound(
                         "is", (total, Term("min", goal.args[1], self._cap)), goal.offset
                     )
-        mode = tuple(INTEGER if kind & ~INTEGER == 0 else kind for kind in bindings.mode(goal))
+        mode = _widened(bindings.mode(goal))
         places = self._places.setdefault((key(goal), mode), set())
         places |= {at for at, arg in enumerate(goal.args) if names(arg) & counters}
         if not all(_is_count(goal.args[at]) for at in places):
             raise _NotCounting
         counters |= names([goal.args[at] for at in places])
         return compound(self._name((key(goal), mode)), (*goal.args, self._cap), goal.offset)
+
+
+def _widened(mode: Mode) -> Mode:
+    """Only integers matter here, so one copy serves for all other ground terms."""
+    wide = [ANY_GROUND if is_ground(kind) else kind for kind in mode]
+    return tuple(
+        other if kind & ~INTEGER else INTEGER for kind, other in zip(mode, wide, strict=True)
+    )
 
 
 def _is_count(value: Value) -> bool:

@@ -11,13 +11,14 @@ from typing import NamedTuple, TypeAlias
 
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Definition
+from plp.grounding.planner.costs import Costs
 from plp.grounding.planner.modes import Modes, at_head
 from plp.grounding.planner.rules import (
     Goals,
     Rule,
     branches,
+    equations,
     fresh,
-    is_test,
     key,
     names,
     renamed_apart,
@@ -38,17 +39,19 @@ _Graph: TypeAlias = dict[_State, list[tuple[Rule, _State | None]]]
 
 
 class Turned(NamedTuple):
-    """The rules that give the answers, and the predicates for the contexts that they read."""
+    """The rules that give the answers, and the predicate and mode of the contexts they read."""
 
     rules: list[Rule]
-    contexts: list[Indicator]
+    contexts: Definition
+    mode: Mode
 
 
 class Turning:
     """Follows the tail calls from a predicate. `rules_for` has the rules of each that it meets."""
 
-    def __init__(self, modes: Modes, rules_for: Callable[[Indicator, Mode], list[Rule]]) -> None:
-        self._modes, self._catalogue, self._rules_for = modes, modes.catalogue, rules_for
+    def __init__(self, costs: Costs, rules_for: Callable[[Indicator, Mode], list[Rule]]) -> None:
+        self._costs, self._rules_for = costs, rules_for
+        self._modes, self._catalogue = costs.modes, costs.catalogue
 
     def turned(self, indicator: Indicator, mode: Mode) -> Turned | None:
         if FREE not in mode or UNKNOWN in mode:
@@ -57,29 +60,40 @@ class Turning:
         graph = self._recursive_part(self._followed(start, mode))
         if start not in graph or all(target for steps in graph.values() for _, target in steps):
             return None
-        catalogue = self._catalogue
         seed: list[Value] = [fresh("Start") for kind in mode if kind != FREE]
-        contexts: dict[_State, Indicator] = {}
-        for state in graph:
-            arity, definition = len(seed) + state[1].count(False), Definition(True, True, True)
-            contexts[state] = catalogue.declare(state[0][0], arity, definition), arity
-        first = Rule(compound(contexts[start][0], (*seed, *seed)), [])
-        catalogue.definitions[contexts[start]].rules.append(first)
+        # The states that tail calls lead to share one predicate, so that the compiler can tell that
+        # their atoms are values of one variable. A number tells them apart.
+        targets = [*{target: None for steps in graph.values() for _, target in steps if target}]
+        width = max(state[1].count(False) for state in targets)
+        contexts = Definition(tabled=True, final=True, pinned=True)
+        name = self._catalogue.declare(
+            indicator[0], len(seed) + width + (len(targets) > 1), contexts
+        )
+
+        def context(state: _State, inputs: list[Value]) -> list[Value]:
+            number: list[Value] = [targets.index(state)] if len(targets) > 1 else []
+            return [*number, *inputs, *[0] * (width - len(inputs))]
+
+        if start in targets:
+            contexts.rules.append(Rule(compound(name, (*seed, *context(start, seed))), []))
         exits: list[Rule] = []
         for state, steps in graph.items():
             for written, target in steps:
                 head, body, position = renamed_apart(written)
                 inputs, outputs = _split(head, state)
-                reading = _reading(contexts[state][0], seed, inputs)
+                if state in targets:
+                    reading = _reading(name, seed, context(state, inputs))
+                else:
+                    reading = equations(seed, inputs)
                 if target is None:
                     given, taken = iter(seed), iter(outputs)
                     args = tuple(next(taken if kind == FREE else given) for kind in mode)
                     exits.append(Rule(compound(indicator[0], args), reading + body, position))
                 else:
-                    head = compound(contexts[target][0], (*seed, *_split(body[-1], target)[0]))
-                    step = Rule(head, reading + body[:-1], position)
-                    catalogue.definitions[contexts[target]].rules.append(step)
-        return Turned(exits, [*contexts.values()])
+                    head = compound(name, (*seed, *context(target, _split(body[-1], target)[0])))
+                    contexts.rules.append(Rule(head, reading + body[:-1], position))
+        given_kinds = [kind for kind in mode if kind != FREE]
+        return Turned(exits, contexts, (*given_kinds, *[FREE] * (width + (len(targets) > 1))))
 
     def _followed(self, start: _State, mode: Mode) -> _Graph:
         modes, pending = {start: mode}, [start]
@@ -144,13 +158,15 @@ class Turning:
         *before, call = rule.body or [rule.head]
         if not rule.body or not self._modes.is_relational(key(call)):
             return None
+        walk = self._costs.start(rule.head, mode).over(before, set())[-1]
         # A call with only one context for each of the caller's does as well with its own plan.
-        is_one = all(is_test(goal) or names(goal) <= names(rule.head) for goal in before)
-        if is_one and not catalogue.is_recursive(own) and own not in catalogue.definitions:
+        if (
+            walk.rows <= 1.0
+            and not catalogue.is_recursive(own)
+            and own not in catalogue.definitions
+        ):
             return None
-        bindings = at_head(rule.head, mode)
-        self._modes.run_all(before, bindings, set())
-        called, outputs = bindings.mode(call), _split(rule.head, _state(own, mode))[1]
+        called, outputs = walk.bindings.mode(call), _split(rule.head, _state(own, mode))[1]
         if UNKNOWN in called or _split(call, _state(key(call), called))[1] != outputs:
             return None
         uses = variable_names([rule.head, *rule.body])
