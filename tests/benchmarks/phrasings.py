@@ -42,21 +42,26 @@ def tree(size, rng):
         data.append(f"node({child}). {p}::edge({parent},{child}).")
         joined[child] = joined[parent] * p
     ask = "query(q(_))."
-    return data, {f"q({node})": p for node, p in joined.items() if node}, {
-        "visited": r"""link(X,Y) :- edge(X,Y) ; edge(Y,X). walk(X,X,_).
+    return (
+        data,
+        {f"q({node})": p for node, p in joined.items() if node},
+        {
+            "visited": r"""link(X,Y) :- edge(X,Y) ; edge(Y,X). walk(X,X,_).
             walk(X,Y,Seen) :- link(X,Z), \+ member(Z,Seen), walk(Z,Y,[Z|Seen]).
-            q(Y) :- walk(0,Y,[0]), Y \= 0. """ + ask,
-        "towards_a_target": f"""up(X,Y) :- edge(Y,X). up(X,Y) :- up(X,Z), edge(Y,Z).
+            q(Y) :- walk(0,Y,[0]), Y \= 0. """
+            + ask,
+            "towards_a_target": f"""up(X,Y) :- edge(Y,X). up(X,Y) :- up(X,Z), edge(Y,Z).
             q(X) :- up(X,0). {ask}""",
-        "with_its_length": f"""path(X,Y,1) :- edge(X,Y).
+            "with_its_length": f"""path(X,Y,1) :- edge(X,Y).
             path(X,Y,N) :- edge(X,Z), path(Z,Y,M), N is M+1. q(Y) :- path(0,Y,N), N < 99999. {ask}""",
-        "with_its_route": f"""path(X,Y,[X,Y]) :- edge(X,Y).
+            "with_its_route": f"""path(X,Y,[X,Y]) :- edge(X,Y).
             path(X,Y,[X|P]) :- edge(X,Z), path(Z,Y,P). q(Y) :- path(0,Y,_). {ask}""",
-        "ground_queries": f"{RIGHT} q(Y) :- path(0,Y). query(q(Y)) :- node(Y), Y > 0.",
-        "odd_or_even": f"""odd(X,Y) :- edge(X,Y). odd(X,Y) :- edge(X,Z), even(Z,Y).
+            "ground_queries": f"{RIGHT} q(Y) :- path(0,Y). query(q(Y)) :- node(Y), Y > 0.",
+            "odd_or_even": f"""odd(X,Y) :- edge(X,Y). odd(X,Y) :- edge(X,Z), even(Z,Y).
             even(X,Y) :- edge(X,Z), odd(Z,Y). q(Y) :- odd(0,Y) ; even(0,Y). {ask}""",
-        "not_cut_off": rf"{RIGHT} lost(Y) :- node(Y), \+ path(0,Y). q(Y) :- node(Y), \+ lost(Y). {ask}",
-    }
+            "not_cut_off": rf"{RIGHT} lost(Y) :- node(Y), \+ path(0,Y). q(Y) :- node(Y), \+ lost(Y). {ask}",
+        },
+    )
 
 
 def sources(size, rng):
@@ -72,16 +77,21 @@ def sources(size, rng):
 def three_faults(size, rng):
     faults = [round(rng.uniform(0.5, 4) / size, 6) for _ in range(size)]
     data = [*(f"{p}::fault({i})." for i, p in enumerate(faults)), "query(q)."]
-    return data, {"q": totals([1] * size, faults, 3)[3]}, {
-        "own_count": """count([],0). count([_|T],N) :- count(T,M), N is M+1.
+    return (
+        data,
+        {"q": totals([1] * size, faults, 3)[3]},
+        {
+            "own_count": """count([],0). count([_|T],N) :- count(T,M), N is M+1.
             q :- findall(X,fault(X),L), count(L,N), N >= 3.""",
-        "different": r"q :- fault(X), fault(Y), fault(Z), X \= Y, Y \= Z, X \= Z.",
-        "ordered": "q :- fault(X), fault(Y), fault(Z), X < Y, Y < Z.",
-        "in_the_head": "faults(all,length<X>) :- fault(X). q :- faults(all,N), N > 2.",
-        "gate": """atleast(0,_). atleast(K,[H|T]) :- K > 0, (fault(H), J is K-1, atleast(J,T) ; atleast(K,T)).
-            """ + f"q :- numlist(0,{size - 1},All), atleast(3,All).",
-        "third_element": "q :- setof(X,fault(X),L), nth1(3,L,_).",
-    }
+            "different": r"q :- fault(X), fault(Y), fault(Z), X \= Y, Y \= Z, X \= Z.",
+            "ordered": "q :- fault(X), fault(Y), fault(Z), X < Y, Y < Z.",
+            "in_the_head": "faults(all,length<X>) :- fault(X). q :- faults(all,N), N > 2.",
+            "gate": """atleast(0,_). atleast(K,[H|T]) :- K > 0, (fault(H), J is K-1, atleast(J,T) ; atleast(K,T)).
+            """
+            + f"q :- numlist(0,{size - 1},All), atleast(3,All).",
+            "third_element": "q :- setof(X,fault(X),L), nth1(3,L,_).",
+        },
+    )
 
 
 def worst_fault(size, rng):
@@ -90,22 +100,33 @@ def worst_fault(size, rng):
     answers, none = {}, 1.0
     for number in reversed(range(size)):
         answers[f"q({number})"], none = faults[number] * none, none * (1 - faults[number])
-    return data, answers, {
-        "none_greater": r"q(X) :- fault(X), \+ (fault(Y), Y > X).",
-        "sorted": "q(X) :- findall(Y,fault(Y),L), msort(L,S), last(S,X).",
-    }
+    return (
+        data,
+        answers,
+        {
+            "none_greater": r"q(X) :- fault(X), \+ (fault(Y), Y > X).",
+            "sorted": "q(X) :- findall(Y,fault(Y),L), msort(L,S), last(S,X).",
+        },
+    )
 
 
 def load(size, rng):
     weights = [rng.randint(1, 9) for _ in range(size)]
     taken = [round(rng.uniform(0.1, 0.9), 3) for _ in range(size)]
-    data = [f"{p}::taken({i}). weight({i},{w})." for i, (w, p) in enumerate(zip(weights, taken, strict=True))]
+    data = [
+        f"{p}::taken({i}). weight({i},{w})."
+        for i, (w, p) in enumerate(zip(weights, taken, strict=True))
+    ]
     data += [f"capacity({size * 2}).", "query(q)."]
-    return data, {"q": totals(weights, taken, size * 2 + 1)[-1]}, {
-        "mapped": "q :- findall(I,taken(I),Is), maplist(weight,Is,Ws), sum_list(Ws,S), capacity(C), S > C.",
-        "pairs": """add(_-W,A,B) :- B is A+W. load(S) :- findall(I-W,(weight(I,W), taken(I)),Ps), foldl(add,Ps,0,S).
+    return (
+        data,
+        {"q": totals(weights, taken, size * 2 + 1)[-1]},
+        {
+            "mapped": "q :- findall(I,taken(I),Is), maplist(weight,Is,Ws), sum_list(Ws,S), capacity(C), S > C.",
+            "pairs": """add(_-W,A,B) :- B is A+W. load(S) :- findall(I-W,(weight(I,W), taken(I)),Ps), foldl(add,Ps,0,S).
             q :- capacity(C), load(S), S > C.""",
-    }
+        },
+    )
 
 
 def triangles(size, rng):
@@ -119,18 +140,26 @@ def triangles(size, rng):
         for z in {*range(y + 1, y + 5), *range(size - 4, size)}
         if (y, z % size) in links and (x, z % size) in links
     }
-    return data, answers, {
-        "types_first": """friend(X,Y) :- knows(X,Y) ; knows(Y,X).
+    return (
+        data,
+        answers,
+        {
+            "types_first": """friend(X,Y) :- knows(X,Y) ; knows(Y,X).
             q(X,Y,Z) :- person(X), person(Y), person(Z), X < Y, Y < Z, friend(X,Y), friend(Y,Z), friend(X,Z).""",
-    }
+        },
+    )
 
 
 def all_working(size, rng):
     faults = [round(rng.uniform(0.5, 4) / size, 6) for _ in range(size)]
     data = [*(f"{p}::fault({i}). critical({i})." for i, p in enumerate(faults)), "query(q)."]
-    return data, {"q": math.prod(1 - p for p in faults)}, {
-        "for_all_members": r"q :- findall(X,fault(X),L), forall(member(X,L), \+ critical(X)).",
-    }
+    return (
+        data,
+        {"q": math.prod(1 - p for p in faults)},
+        {
+            "for_all_members": r"q :- findall(X,fault(X),L), forall(member(X,L), \+ critical(X)).",
+        },
+    )
 
 
 SIZES = {  # for a test, and for timing
@@ -189,7 +218,9 @@ def time_citations():
     print(f"{time.process_time() - started:5.2f} s  to make and load the graph")
     for rules, goal in citation_questions(random.Random(1)):
         started = time.process_time()
-        found = grounded(model.extend(rules).program, [goal], None, False, Budget(plp.Watch(6 * LIMIT)))
+        found = grounded(
+            model.extend(rules).program, [goal], None, False, Budget(plp.Watch(6 * LIMIT))
+        )
         size = f"{found.answers.size:6,} answers {found.lineage.rules.count():10,} rules"
         print(f"{time.process_time() - started:5.2f} s {size}  {rules}", flush=True)
 
@@ -202,7 +233,9 @@ def main(wanted):
             if not wanted or any(each in name for each in wanted):
                 Path(folder, "program.pl").write_text(text)
                 seconds, found = run(f"{sys.executable} -m plp", f"{folder}/program.pl", LIMIT)
-                fault = "no answer" if found is None else "" if agree(found, answers, 1e-6) else "WRONG"
+                fault = (
+                    "no answer" if found is None else "" if agree(found, answers, 1e-6) else "WRONG"
+                )
                 print(f"{name:32} {seconds:5.2f} s  {fault}", flush=True)
     return None
 

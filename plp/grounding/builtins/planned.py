@@ -1,13 +1,15 @@
 """The builtins that only plans call: the choice of a labelled clause, and those on kept bags."""
 
+from functools import partial
+
 from mypy_extensions import i64
 
-from plp.grounding.builtins.registry import GROUNDS, UNCERTAIN, builtin
+from plp.grounding.builtins.registry import GROUNDS, UNCERTAIN, builtin, register
 from plp.grounding.clauses.code import EQUAL, GREATER, LESS
 from plp.grounding.runtime.kept import Range
 from plp.grounding.runtime.runtime import Runtime
 from plp.grounding.storage.cells import INT, payload, tagged
-from plp.lineage.literals import negate
+from plp.lineage.literals import TRUE, negate
 
 
 @builtin("$choose/3", UNCERTAIN | GROUNDS)
@@ -24,9 +26,12 @@ def choose(runtime: Runtime, goal: i64, head: i64, variables: i64) -> bool:
 # Walking a bag
 
 
-@builtin("$keep/1")
-def keep(runtime: Runtime, cursor: i64) -> bool:
-    return runtime.unify(cursor, tagged(INT, runtime.kept.keep(runtime.bag)))
+def _keep(as_lists: bool, runtime: Runtime, cursor: i64) -> bool:
+    return runtime.unify(cursor, tagged(INT, runtime.kept.keep(runtime.bag, as_lists)))
+
+
+register("$keep_lists/1", partial(_keep, True))
+register("$keep_solutions/1", partial(_keep, False))
 
 
 @builtin("$exhausted/1", GROUNDS)
@@ -39,15 +44,14 @@ def present(runtime: Runtime, cursor: i64, item: i64, following: i64) -> bool:
     at, kept = payload(cursor), runtime.kept
     if at == kept.ends[at] or not runtime.unify(item, kept.items[at]):
         return False
-    if not runtime.proof.is_certain(kept.literals[at]):
-        runtime.proof.assume(kept.literals[at])
+    runtime.proof.assume(kept.literals[at])
     return runtime.unify(following, tagged(INT, at + 1))
 
 
 @builtin("$absent/2", UNCERTAIN | GROUNDS)
 def absent(runtime: Runtime, cursor: i64, following: i64) -> bool:
     at, kept = payload(cursor), runtime.kept
-    if at == kept.ends[at] or runtime.proof.is_certain(kept.literals[at]):
+    if at == kept.ends[at] or kept.literals[at] == TRUE:
         return False
     runtime.proof.assume(negate(kept.literals[at]))
     return runtime.unify(following, tagged(INT, at + 1))

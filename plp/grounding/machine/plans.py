@@ -146,7 +146,7 @@ class PlanBook:
 
     def _generalises(self, linked: _Linked, args: Cells, table: Table) -> bool:
         procedure, demand = table.procedure, linked.demand
-        if demand.count > _LAST_REVIEW or not demand.is_due(args, table):
+        if not procedure.steadfast or demand.count > _LAST_REVIEW or not demand.is_due(args, table):
             return False
         indicator, mode = self._store.indicator(procedure.functor), self._mode(args)
         if not self.planner.generalises(indicator, mode, demand.varieties(), demand.count):

@@ -184,7 +184,7 @@ class LazyLists:
         args = variables(found.meaning, (public | walk.ground(names(found.meaning))) - {items.name})
         meaning, code = (
             [*found.meaning, Term("=", cursor, 0)],
-            [*found.steps, Term("$keep", cursor)],
+            [*found.steps, Term("$keep_lists", cursor)],
         )
         start = [catalogue.define(self._stem, [*args, cursor], meaning, [code])]
         start += [Term("$some", cursor, [])] if found.is_filled else []

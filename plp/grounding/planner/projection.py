@@ -7,10 +7,11 @@ body become separate atoms, so a safe query gets a read-once lineage (Dalvi and 
 
 from collections.abc import Iterator
 from math import prod
+from operator import is_
 from typing import NamedTuple
 
 from plp.grounding.planner.costs import Walk
-from plp.grounding.planner.modes import HAZARDS, number_kind
+from plp.grounding.planner.modes import number_kind
 from plp.grounding.planner.rules import (
     COMPARISONS,
     Goals,
@@ -35,53 +36,56 @@ class _Step(NamedTuple):
 
 
 def projected(goals: Goals, walk: Walk, live: set[str], stem: str) -> Goals:
-    start = walk = walk.entering(goals, live)
-    catalogue, steps = walk.costs.catalogue, list[_Step]()
-    expands = [after.fanout > 1.0 for after in walk.over(goals, live)[1:]]
-    is_heavy = [
-        many or catalogue.is_uncertain([goal]) for many, goal in zip(expands, goals, strict=True)
-    ]
+    walks, catalogue = walk.over(goals, live), walk.costs.catalogue
+    expands = [after.fanout > 1.0 for after in walks[1:]]
+    is_heavy = [many or catalogue.is_uncertain([g]) for many, g in zip(expands, goals, strict=True)]
     # An uncertain list must stay with its readers, or it would be spelt out.
     gathering = [goal for goal in leaves(goals) if catalogue.gathered(goal) is not None]
     lists = names([goal.args[2] for goal in gathering if goal.name != "aggregate_all"])
+    steps: list[_Step] = []
     for at, goal in enumerate(goals):
-        before, walk = walk, walk.after(goal)
-        steps.append(_Step(goal, before, walk.fanout))
-        needed = live | names(goals[at + 1 :])
-        for first in _starts(steps, needed, start):
-            inside, entry = [step.goal for step in steps[first:]], steps[first].before
-            earlier = [step.goal for step in steps[:first]]
+        steps.append(_Step(goal, walks[at], walks[at + 1].fanout))
+        needed, first = live | names(goals[at + 1 :]), len(steps)
+        while (first := _latest_start(steps, needed, first)) >= 0:
+            earlier, run = [step.goal for step in steps[:first]], steps[first:]
             if all(map(is_test, earlier)) and not any(is_heavy[at + 1 :]):
-                continue
-            if all(is_test(each) or catalogue.is_pinned(key(each)) for each in inside):
-                continue
-            inputs = entry.ground(names(inside))
-            outputs = (names(inside) - inputs) & (needed | names(earlier))
-            if (inputs | outputs) & lists or walk.ground(outputs) != outputs:
-                continue
-            if not all(entry.bindings.is_free(Var(name)) for name in names(inside) - inputs):
-                continue
-            fanouts = [max(step.fanout, 1.0) for step in steps[first:]]
-            rows = min(prod(fanouts), walk.size(outputs))
-            # Paths through a grid merge long before their number shows it.
-            may_merge = sum(each > 1.0 for each in fanouts) > 1 and any(expands[at + 1 :])
-            if prod(fanouts) >= _LEAST_MERGING * rows or may_merge:
-                call = catalogue.define(stem, variables(inside, inputs | outputs), inside)
-                steps[first:] = [_Step(call, entry, rows)]
-    return goals if len(steps) == len(goals) and _is_same(steps, goals) else [s.goal for s in steps]
+                break
+            seen = needed | names(earlier)
+            merged = _merged(run, walks[at + 1], seen, any(expands[at + 1 :]))
+            if merged is not None and not merged[0] & lists:
+                inside = [step.goal for step in run]
+                call = catalogue.define(stem, variables(inside, merged[0]), inside)
+                steps[first:] = [_Step(call, run[0].before, merged[1])]
+    result = [step.goal for step in steps]
+    return goals if len(result) == len(goals) and all(map(is_, result, goals)) else result
 
 
-def _is_same(steps: list[_Step], goals: Goals) -> bool:
-    return all(step.goal is goal for step, goal in zip(steps, goals, strict=True))
-
-
-def _starts(steps: list[_Step], needed: set[str], start: Walk) -> list[int]:
-    """Where each variable that has just died was first used, the latest first."""
+def _latest_start(steps: list[_Step], needed: set[str], below: int) -> int:
+    """The last place below that where a dead variable of the last step is first used, or -1."""
     dead = names(steps[-1].goal) - needed
-    dead -= start.ground(dead)
+    dead -= steps[0].before.ground(dead)
     used = [names(step.goal) for step in steps]
-    firsts = {next(at for at, own in enumerate(used) if name in own) for name in dead}
-    return sorted(firsts, reverse=True)
+    firsts = [next(at for at, own in enumerate(used) if name in own) for name in dead]
+    return max((first for first in firsts if first < below), default=-1)
+
+
+def _merged(
+    run: list[_Step], after: Walk, seen: set[str], expands_later: bool
+) -> tuple[set[str], float] | None:
+    """The arguments and the rows of a predicate for a run of goals, if it would merge proofs."""
+    before, own = run[0].before, names([step.goal for step in run])
+    if all(is_test(goal) or before.costs.catalogue.is_pinned(key(goal)) for goal, *_ in run):
+        return None
+    inputs = before.ground(own)
+    outputs = (own - inputs) & seen
+    are_free = all(before.bindings.is_free(Var(name)) for name in own - inputs)
+    if not are_free or after.ground(outputs) != outputs:
+        return None
+    fanouts = [max(step.fanout, 1.0) for step in run]
+    rows = min(prod(fanouts), after.size(outputs))
+    # Paths through a grid merge long before their number shows it.
+    may_merge = expands_later and sum(each > 1.0 for each in fanouts) > 1
+    return (inputs | outputs, rows) if may_merge or prod(fanouts) >= _LEAST_MERGING * rows else None
 
 
 # Long sums
@@ -100,9 +104,7 @@ def with_running_totals(goals: Goals, walk: Walk, live: set[str]) -> Goals:
                 arrival = next(n for n, each in enumerate(walks) if each.ground(own) == own)
                 arrivals.setdefault(arrival, []).append(term)
             varying = [n for n in sorted(arrivals) if n and walks[n].rows > walks[0].rows]
-            if len(varying) > 2 and not any(
-                each.hazards & HAZARDS for each in walks[at + 1 : at + 2]
-            ):
+            if len(varying) > 2:
                 name = "+" if operation.name == "-" else operation.name
                 totals, rest = _totals(name, arrivals, varying[1:-1])
                 changed = [*goals[:at], _replaced(goal, operation, rest), *goals[at + 1 :]]

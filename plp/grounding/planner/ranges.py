@@ -156,7 +156,7 @@ class _Sharing:
         walks = walk.over(sources, {variable.name})
         if any(after.hazards & HAZARDS for after in walks[1:]):
             return None
-        is_many = max(after.fanout for after in walks[1:]) >= _FEWEST_ROWS
+        is_many = any(after.fanout >= _FEWEST_ROWS for after in walks[1:])
         is_bound = walks[-1].bindings.are_ground({variable.name})
         return _Range(variable, sources, limits) if is_many and is_bound else None
 
@@ -172,7 +172,7 @@ class _Sharing:
         steps = [Term("$collect", "answers", found.variable, source), Term("$sorted")]
         meaning = [Term("findall", found.variable, source, fresh()), Term("=", cursor, 0)]
         return self._catalogue.define(
-            stem, [*inputs, cursor], meaning, [[*steps, Term("$keep", cursor)]]
+            stem, [*inputs, cursor], meaning, [[*steps, Term("$keep_solutions", cursor)]]
         )
 
     def _some(self, found: _Range) -> Goals:

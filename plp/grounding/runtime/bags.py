@@ -67,6 +67,16 @@ class Bag:
         self._proof.literals.size = start
         return literal
 
+    def presence(self, index: i64) -> i64:
+        """The literal of the worlds whose list has the item. What is certain is left out."""
+        start = self._proof.literals.size
+        for at in range(self._bounds[index], self._bounds[index + 1]):
+            if not self._proof.is_certain(self._literals[at]):
+                self._proof.literals.push(self._literals[at])
+        literal = self._proof.conjunction(start)
+        self._proof.literals.size = start
+        return literal
+
     def distinct(self) -> "Bag":
         """Each item once, where it first came, holding if any of its proofs does."""
         numbers, number_of = Ints(), CellMap()

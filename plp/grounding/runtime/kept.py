@@ -33,13 +33,19 @@ class KeptBags:
         self._up_to: Final[dict[int, list[int]]] = {}
         self._since: Final[dict[tuple[int, int, int], int]] = {}
 
-    def keep(self, bag: Bag) -> i64:
+    def keep(self, bag: Bag, as_lists: bool) -> i64:
+        """The first cursor of a bag that stands for its lists, or else for a goal's solutions."""
         first = self.items.size
-        for index in range(bag.count() + 1):
-            self.items.push(bag.items[index] if index < bag.count() else NOTHING)
-            self.literals.push(bag.literal(index) if index < bag.count() else i64(FALSE))
-            self.ends.push(first + bag.count())
+        for index in range(bag.count()):
+            literal = bag.presence(index) if as_lists else bag.literal(index)
+            self._push(bag.items[index], literal, first + bag.count())
+        self._push(NOTHING, FALSE, first + bag.count())
         return first
+
+    def _push(self, item: i64, literal: i64, end: i64) -> None:
+        self.items.push(item)
+        self.literals.push(literal)
+        self.ends.push(end)
 
     def some(self, start: i64, end: i64) -> i64:
         """The literal for "some item from `start` up to `end`".

@@ -74,7 +74,7 @@ def possible_lists(proof: ProofStack, bag: Bag, longest: i64) -> Iterator[tuple[
                     if len(unknown) == 1:
                         whole = next(iter(unknown))
                     elif whole is None:
-                        whole = joint[tuple(needs[index])] = bag.literal(index)
+                        whole = joint[tuple(needs[index])] = bag.presence(index)
                     forks.append((index, items.size, len(assumed.literals), whole))
                     for literal in unknown:
                         assumed.add(literal)

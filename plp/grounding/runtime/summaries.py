@@ -139,7 +139,7 @@ def summarize(
     from_the_front = measures & FROM_THE_FRONT != 0
     for step in range(bag.count()):
         index = step if from_the_front else bag.count() - 1 - step
-        item, present = bag.items[index], bag.literal(index)
+        item, present = bag.items[index], bag.presence(index)
         # Variables in a shared list would be shared between its items.
         element = item if is_frozen_ground(item) or measures & BY_KEY else NIL
         following: dict[_Result, tuple[int, int]] = {}
@@ -148,7 +148,7 @@ def summarize(
         runtime.budget.spend(_STEPS_PER_STATE * len(states))
         for result, (items, literal) in states.items():
             larger = _with_item(runtime, result, item, measures)
-            is_needless = larger == result or proof.is_certain(present)
+            is_needless = larger == result or present == TRUE
             if window.is_hopeless(larger):
                 continue
             if window.is_saturated(larger):

@@ -5,7 +5,13 @@ import random
 NODES = ["1", "2", "3", "4"]
 VARIABLES = ["X", "Y", "Z", "W", "V"]
 
-STEPS = ["t(X,Y) :- e(X,Y).", "t(X,Y) :- e(X,Y).", "t(X,Y) :- e(Y,X).", "t(X,X) :- d(X).", "t(X,X)."]
+STEPS = [
+    "t(X,Y) :- e(X,Y).",
+    "t(X,Y) :- e(X,Y).",
+    "t(X,Y) :- e(Y,X).",
+    "t(X,X) :- d(X).",
+    "t(X,X).",
+]
 RECURSIONS = [
     "t(X,Y) :- e(X,Z), t(Z,Y).",
     "t(X,Y) :- t(X,Z), e(Z,Y).",
@@ -94,7 +100,9 @@ class Generator:
     def call(self) -> str:
         name = self.random.choice(list(self.arities))
         makers = [self.variable] * 7 + [self.known, self.known, lambda: "_"]
-        return f"{name}({','.join(self.random.choice(makers)() for _ in range(self.arities[name]))})"
+        return (
+            f"{name}({','.join(self.random.choice(makers)() for _ in range(self.arities[name]))})"
+        )
 
     def hidden(self, length: int) -> str:
         """Goals whose bindings are not seen afterwards."""
@@ -110,7 +118,14 @@ class Generator:
     def with_a_list(self) -> str:
         choose, self.lists = self.random.choice, self.lists + 1
         items, own = f"L{self.lists}", f"I{self.lists}"
-        source = choose([f"f({own})", f"e({self.known()},{own})", f"(f({own}), g(_))", f"(d({own}), e({own},_))"])
+        source = choose(
+            [
+                f"f({own})",
+                f"e({self.known()},{own})",
+                f"(f({own}), g(_))",
+                f"(d({own}), e({own},_))",
+            ]
+        )
         makers = [f"findall({own},{source},{items})"] * 4 + [
             f"setof({own},{own}0^e({own}0,{own}),{items})",
             f"findall({own},{source},S{items}), {choose(['sort', 'msort'])}(S{items},{items})",
@@ -125,7 +140,12 @@ class Generator:
         ]
         goals = [choose(makers)]
         for _ in range(choose([1, 1, 1, 2, 0])):
-            others = [f"{items} = [_,_|_]", f"{items} \\= []", f"\\+ member({self.known()},{items})", self.test()]
+            others = [
+                f"{items} = [_,_|_]",
+                f"{items} \\= []",
+                f"\\+ member({self.known()},{items})",
+                self.test(),
+            ]
             value = f"N{self.lists}{len(goals)}"
             goals.append(
                 choose(
@@ -145,7 +165,11 @@ class Generator:
 
     def counted(self) -> str:
         total, self.lists = f"N{self.lists}", self.lists + 1
-        counts = ["aggregate_all(count,f(_),{})", "aggregate_all(sum(I{0}),f(I{0}),{0})", "up(3,{})"]
+        counts = [
+            "aggregate_all(count,f(_),{})",
+            "aggregate_all(sum(I{0}),f(I{0}),{0})",
+            "up(3,{})",
+        ]
         counts += ["aggregate_all(count,(d(I{0}),e(I{0},_)),{0})", "count(4,0,{})"]
         return f"{self.random.choice(counts).format(total)}, {self.threshold(total)}"
 
@@ -185,10 +209,16 @@ class Generator:
             closure.append(choose(RECURSIONS))
             lines += self.random.sample(closure, len(closure))
             self.arities["t"] = 2
-            lines += ["top(t,1,Y) :- t(1,Y).", "top(u,X,2) :- t(X,2).", "top(v,0,Y) :- f(X), t(X,Y)."]
+            lines += [
+                "top(t,1,Y) :- t(1,Y).",
+                "top(u,X,2) :- t(X,2).",
+                "top(v,0,Y) :- f(X), t(X,Y).",
+            ]
         for name in "pq":
             lines += [self.rule(name) for _ in range(choose([1, 1, 2]))]
             self.arities[name] = 2
         lines += ["top(a,X,Y) :- q(X,Y), d(X), d(Y).", "top(b,X,0) :- d(X), p(X,_)."]
-        lines += choose([[], [], ["top(c,L,0) :- findall(Y,p(1,Y),L)."], ["top(c,Y,0) :- (q(_,Y) -> d(Y))."]])
+        lines += choose(
+            [[], [], ["top(c,L,0) :- findall(Y,p(1,Y),L)."], ["top(c,Y,0) :- (q(_,Y) -> d(Y))."]]
+        )
         return "\n".join(lines)

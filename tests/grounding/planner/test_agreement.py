@@ -70,9 +70,13 @@ def test_a_plan_changes_no_answer_no_error_and_no_relevant_choice(seed, monkeypa
     assert_same(outcome(planned, watch=planning()), expected, text)
 
     def choices(model, fidelity):
-        found = grounded(model.program, ["top(_,_,_)"], None, False, Budget(planning()), None, fidelity)
+        found = grounded(
+            model.program, ["top(_,_,_)"], None, False, Budget(planning()), None, fidelity
+        )
         return {
-            found.answer_text(at): set(map(found.lineage.symbols.key, relevant_choices(found.lineage, [literal])))
+            found.answer_text(at): set(
+                map(found.lineage.symbols.key, relevant_choices(found.lineage, [literal]))
+            )
             for at, literal in enumerate(found.answers)
             if found.answer_text(at) in expected
         }
