@@ -7,15 +7,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Unpack
 
 from plp.errors import Note, PlpError, Source
 from plp.grounding.foreign import PythonPredicate
+from plp.grounding.networks import (
+    Deferred,
+    LoadedNetwork,
+    load_network,
+    markov_directive,
+    refuse_markov_network,
+)
 from plp.grounding.program import Program, add_clauses, add_facts, consult, empty_program
 from plp.inference.context import Context, Options
 from plp.inference.marginals import solve
 from plp.limits import Budget
-from plp.syntax.goals import Given, Goal
+from plp.syntax.goals import Given, Goal, conditions
 from plp.syntax.operators import Operators
 from plp.syntax.reader import read_source
 from plp.syntax.writer import write_clause
@@ -39,6 +46,7 @@ if TYPE_CHECKING:
     from plp.tasks.learning.result import Fit
 
 Path: TypeAlias = "str | os.PathLike[str]"
+AnyState = TypeVar("AnyState", bound="State")
 
 DEFAULT_PROOFS = 20
 _NETWORK_SUFFIXES = (".bif", ".bifxml", ".xmlbif", ".xml", ".net", ".hugin", ".xdsl", ".uai")
@@ -63,11 +71,18 @@ class Model:
     """
 
     def __init__(
-        self, settings: Settings, folder: str | None = None, program: Program | None = None
+        self,
+        settings: Settings,
+        folder: str | None = None,
+        program: Program | None = None,
+        network: LoadedNetwork | None = None,
+        deferred: Deferred | None = None,
     ) -> None:
         self._settings = settings
         self._folder = folder
         self._program = empty_program(*settings) if program is None else program
+        self._network = network  # The one that was loaded last.
+        self._deferred = deferred  # With one, the program is only the network's outline.
 
     @property
     def warnings(self) -> list[Note]:
@@ -80,7 +95,8 @@ class Model:
     @property
     def program(self) -> Program:
         """The loaded clauses, for tasks that are not methods, as those of `plp.torch`."""
-        return self._program
+        refuse_markov_network(self._program, "training")
+        return self._whole(Budget())
 
     def predicates(self) -> list[str]:
         return sorted({name for name, _ in self._program.indicators()})
@@ -100,7 +116,7 @@ class Model:
         With `any`, each goal has one answer: the probability that it has some. `do` sets atoms
         whatever their rules say; the evidence is still about the world where they were not set.
         """
-        return query(self._program, goals, given, any, do, Context(options, jobs, cluster))
+        return self._query(goals, given, any, do, Context(options, jobs, cluster))
 
     def probability(
         self,
@@ -113,8 +129,21 @@ class Model:
         **options: Unpack[Options],
     ) -> float:
         """The probability that the goal has some answer."""
-        context = Context(options, jobs, cluster)
-        return query(self._program, [goal], given, True, do, context).value_at(0)
+        return self._query([goal], given, True, do, Context(options, jobs, cluster)).value_at(0)
+
+    def _query(
+        self, goals: Sequence[Goal], given: Given, merge: bool, do: Given, context: Context
+    ) -> Answers:
+        network, program = self._network, self._program
+        actions = conditions(do, program.operators)
+        if network and not actions and context.engine in ("auto", "contraction"):
+            if self._deferred or network.is_intact_in(program):
+                from plp.tasks.query.networks import query_network
+
+                return query_network(
+                    network.named, program, self._whole, goals, given, merge, context
+                )
+        return query(self._whole(context.budget), goals, given, merge, actions, context)
 
     def mpe(
         self, goal: Goal | None = None, given: Given = None, **options: Unpack[Options]
@@ -122,7 +151,10 @@ class Model:
         """The likeliest world where the goal has some answer and the evidence holds."""
         from plp.tasks.mpe import likeliest_world
 
-        return likeliest_world(self._program, goal, given, Context(options))
+        context = Context(options)
+        return self._normalised(
+            likeliest_world(self._whole(context.budget), goal, given, context), context
+        )
 
     def map(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> State:
         """The likeliest joint values of the goals' answers or, without goals, of the program's
@@ -130,13 +162,17 @@ class Model:
         """
         from plp.tasks.map import likeliest_state
 
-        return likeliest_state(self._program, goals, given, Context(options))
+        context = Context(options)
+        return self._normalised(
+            likeliest_state(self._whole(context.budget), goals, given, context), context
+        )
 
     def dt(self, given: Given = None, **options: Unpack[Options]) -> Strategy:
         """The decisions with the highest expected utility."""
         from plp.tasks.decisions.task import best_strategy
 
-        return best_strategy(self._program, given, Context(options))
+        context = Context(options)
+        return best_strategy(self._whole(context.budget), given, context)
 
     def evaluate(
         self,
@@ -149,7 +185,9 @@ class Model:
         """As `query`, in a semiring whose values the labels are."""
         from plp.tasks.evaluate.task import evaluate
 
-        return evaluate(self._program, semiring, goals, given, any, Context(options))
+        refuse_markov_network(self._program, "a semiring")
+        context = Context(options)
+        return evaluate(self._whole(context.budget), semiring, goals, given, any, context)
 
     def compile(
         self,
@@ -165,7 +203,9 @@ class Model:
         """
         from plp.tasks.compile import compile_circuit
 
-        return compile_circuit(self._program, goal, given, observable, Context(options))
+        refuse_markov_network(self._program, "a circuit")
+        context = Context(options)
+        return compile_circuit(self._whole(context.budget), goal, given, observable, context)
 
     @property
     def files(self) -> list[str]:
@@ -176,25 +216,29 @@ class Model:
         """The clauses that are instances of a head, of a clause, or of `name/arity`."""
         from plp.grounding.editing import matching_clauses
 
-        return matching_clauses(self._program, pattern, Context(options).budget)
+        context = Context(options)
+        return matching_clauses(self._whole(context.budget), pattern, context.budget)
 
     def without(self, pattern: Goal, **options: Unpack[Options]) -> Model:
         """This model less its `clauses(pattern)`, of which there must be some."""
         from plp.grounding.editing import without
 
-        return self._with(without(self._program, pattern, _reading_budget(options)))
+        budget = _reading_budget(options)
+        return self._with(without(self._whole(budget), pattern, budget))
 
     def with_weights(self, weights: Mapping[Any, float], **options: Unpack[Options]) -> Model:
         """This model with another probability for the heads that each pattern matches."""
         from plp.grounding.editing import with_weights
 
-        return self._with(with_weights(self._program, weights, _reading_budget(options)))
+        budget = _reading_budget(options)
+        return self._with(with_weights(self._whole(budget), weights, budget))
 
     def check(self, **options: Unpack[Options]) -> Findings:
         """The errors and warnings that the clauses show without being run."""
         from plp.grounding.checking import check
 
-        return check(self._program, Context(options).budget, solve)
+        context = Context(options)
+        return check(self._whole(context.budget), context.budget, solve)
 
     def fit(
         self,
@@ -218,10 +262,11 @@ class Model:
         """
         from plp.tasks.learning.task import Learning, fit
 
+        refuse_markov_network(self._program, "learning")
         steps = (restarts, seed, max_iterations, tolerance)
         learning = Learning(columns, prior, *steps, leak, normalize)
         empty, context = empty_program(*self._settings), Context(options, jobs, cluster)
-        return fit(self._program, examples, learning, empty, self._with, context)
+        return fit(self._whole(context.budget), examples, learning, empty, self._with, context)
 
     def bounds(
         self, *goals: Goal, given: Given = None, any: bool = False, **options: Unpack[Options]
@@ -229,7 +274,8 @@ class Model:
         """Guaranteed bounds on each answer. They tighten until they meet, or a limit or Ctrl-C."""
         from plp.tasks.approximate.bounds.task import bounds
 
-        return bounds(self._program, goals, given, any, Context(options))
+        context = Context(options)
+        return bounds(self._whole(context.budget), goals, given, any, context)
 
     def estimate(
         self,
@@ -249,7 +295,7 @@ class Model:
 
         context = Context(options, jobs, cluster)
         request = request_for(ESTIMATE_COUNT if count is None else count, seed, any, facts=False)
-        return estimate(self._program, goals, given, request, confidence, context)
+        return estimate(self._whole(context.budget), goals, given, request, confidence, context)
 
     def explain(
         self,
@@ -262,7 +308,9 @@ class Model:
         """The likeliest proofs and the facts that matter most, or why there is no proof."""
         from plp.tasks.explain.task import explain
 
-        return explain(self._program, goal, given, proofs, facts, Context(options))
+        refuse_markov_network(self._program, "an explanation by proofs")
+        context = Context(options)
+        return explain(self._whole(context.budget), goal, given, proofs, facts, context)
 
     def sample(
         self,
@@ -280,8 +328,10 @@ class Model:
         from plp.tasks.approximate.sampling.request import request_for
         from plp.tasks.approximate.sampling.task import sample
 
-        context = Context(options, jobs, cluster)
-        return sample(self._program, goals, given, request_for(count, seed, any, facts), context)
+        if facts:
+            refuse_markov_network(self._program, "a sample of the facts")
+        context, request = Context(options, jobs, cluster), request_for(count, seed, any, facts)
+        return sample(self._whole(context.budget), goals, given, request, context)
 
     def draw(
         self, *goals: Goal, given: Given = None, limit: int = 60, **options: Unpack[Options]
@@ -289,13 +339,16 @@ class Model:
         """The proof graph of the goals or the queries, collapsed to about `limit` nodes."""
         from plp.tasks.explain.draw import draw
 
-        return draw(self._program, goals, given, limit, Context(options))
+        refuse_markov_network(self._program, "a proof graph")
+        context = Context(options)
+        return draw(self._whole(context.budget), goals, given, limit, context)
 
     def ground(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
         """The relevant ground program, as source that gives the same answers."""
         from plp.tasks.ground import listing
 
-        return listing(self._program, goals, given, Context(options))
+        context = Context(options)
+        return listing(self._whole(context.budget), goals, given, context)
 
     def dnf(
         self,
@@ -307,11 +360,14 @@ class Model:
         """For each answer, up to `limit` of its proofs over the probabilistic facts, best first."""
         from plp.tasks.explain.dnf import dnfs
 
-        return dnfs(self._program, goals, any, limit, Context(options))
+        refuse_markov_network(self._program, "a DNF")
+        context = Context(options)
+        return dnfs(self._whole(context.budget), goals, any, limit, context)
 
     def extend(self, *clauses: str | Term | Source, **options: Unpack[Options]) -> Model:
         """This model with more clauses, as text or as terms."""
-        budget, program = _reading_budget(options), self._program
+        budget = _reading_budget(options)
+        program = self._whole(budget)
         terms: list[Value] = []
         for clause in clauses:
             if not isinstance(clause, (str, Source)):
@@ -328,17 +384,33 @@ class Model:
         return _restore(self._settings, self._folder, list(clauses))
 
     def with_file(self, path: Path, **options: Unpack[Options]) -> Model:
-        """This model with the clauses of a program file or of a Bayesian network."""
+        """This model with the clauses of a program file, a network, or a network's `.evid`."""
         name, budget = _path_text(path), _reading_budget(options)
         if name.lower().endswith((".csv", ".tsv", ".sqlite", ".sqlite3")):
             hint = "add its rows with --facts, or with_facts in Python"
             raise PlpError(f"{name} is a table, not a program", hint=hint)
         if name.lower().removesuffix(".gz").endswith(_NETWORK_SUFFIXES):
-            from plp.grounding.networks import add_network
-
-            return self._with(add_network(self._program, name, budget, solve))
+            loaded = load_network(self._whole(budget), name, budget, solve)
+            return Model(self._settings, self._folder, *loaded)
+        if name.lower().removesuffix(".gz").endswith(".evid"):
+            return self.with_evidence(name, watch=budget.watch)
         source = read_source(name)
-        return self._with(consult(self._program, source, _folder_of(name), budget, solve))
+        return self._with(consult(self._whole(budget), source, _folder_of(name), budget, solve))
+
+    def with_evidence(self, path: Path, **options: Unpack[Options]) -> Model:
+        """This model with the evidence of a file in UAI's format, on the network loaded last."""
+        from plp.grounding.data.networks.files import read_evidence
+
+        name, budget = _path_text(path), _reading_budget(options)
+        if self._network is None:
+            hint = "load the network's own file first, as in plp grid.uai --evidence grid.uai.evid"
+            raise PlpError(f"{name} is evidence on a network, and there is none", hint=hint)
+        named = self._network.named
+        observed = read_evidence(name, named.network, budget)
+        clauses: list[Value] = [Term("evidence", named.atoms[at][state]) for at, state in observed]
+        program = add_clauses(self._program, clauses, budget, solve)
+        deferred = self._deferred and self._deferred.with_clauses(clauses, solve)
+        return Model(self._settings, self._folder, program, self._network, deferred)
 
     def with_facts(
         self,
@@ -359,21 +431,32 @@ class Model:
         budget, table = _reading_budget(options), table_of(name, rows)
         facts = facts_of(table, probability, self._settings.any_labels)
         arity = len(table.columns) - isinstance(probability, (str, int)) if table.columns else None
-        program = add_facts(self._program, table.name, facts, budget, arity, table.optional)
+        program = add_facts(self._whole(budget), table.name, facts, budget, arity, table.optional)
         return self._with(program)
 
     def __str__(self) -> str:
-        operators = self._program.operators
-        return "".join(write_clause(clause, operators) + "\n" for clause in self._program.clauses())
+        operators, clauses = self._program.operators, self._whole(Budget()).clauses()
+        return "".join(write_clause(clause, operators) + "\n" for clause in clauses)
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.predicates())} predicates>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (self._settings, self._folder, list(self._program.clauses()))
+        return _restore, (self._settings, self._folder, list(self._whole(Budget()).clauses()))
 
     def _with(self, program: Program) -> Model:
-        return Model(self._settings, self._folder, program)
+        return Model(self._settings, self._folder, program, self._network)
+
+    def _whole(self, budget: Budget) -> Program:
+        return self._deferred(budget) if self._deferred else self._program
+
+    def _normalised(self, state: AnyState, context: Context) -> AnyState:
+        """The state with its probability given the factors of a Markov network, if there is one."""
+        if markov := markov_directive(self._program):
+            from plp.inference.markov import probability_of_factors
+
+            state.divide_by(probability_of_factors(self._whole(context.budget), markov, context))
+        return state
 
 
 def load(

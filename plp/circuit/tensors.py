@@ -5,13 +5,13 @@ entries within some 300 decimal orders of each other; logarithms hold any.
 """
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from plp.circuit.wide import Array, WideArray
 
 _FLOAT_BITS = 980
 _JOINS_BETWEEN_SHIFTS = 32
@@ -34,6 +34,15 @@ class Tensor(NamedTuple):
         moved = self.cells.transpose([each for group in axes for each in group])
         return moved.reshape([math.prod([shape[each] for each in group]) for group in axes])
 
+    def at(self, values: Mapping[int, int]) -> "Tensor":
+        """A view in which each of these variables has only the one value."""
+        if not any(variable in values for variable in self.variables):
+            return self
+        index = [
+            slice(values[v], values[v] + 1) if v in values else slice(None) for v in self.variables
+        ]
+        return self._replace(cells=self.cells[tuple(index)])
+
 
 class Underflow(Exception):
     """Plain floats might lose an entry."""
@@ -43,12 +52,16 @@ class Arithmetic(Protocol):
     """A representation of cells, with the matrix products from which a join is made."""
 
     zero: float
+    one: float
 
-    def encode(self, mantissas: Array, exponents: Array) -> tuple[Array, float]:
-        """Make cells, and their spread, from mantissas up to 1 and exponents up to 0."""
+    def encode(self, numbers: WideArray) -> Array:
+        """Make cells from numbers up to 1."""
 
-    def decode(self, cells: Array) -> tuple[Array, Array]:
-        """Split cells into mantissas and binary exponents."""
+    def spreads(self, lowest: Array) -> Array:
+        """The spreads of such tables, given the lowest exponent of each."""
+
+    def decode(self, cells: Array, exponents: Array | int) -> WideArray:
+        """The numbers `cells * 2 ** exponents`."""
 
     def product(self, one: Tensor, other: Tensor, kept: Sequence[int]) -> Tensor:
         """Multiply, and sum out the shared variables that are not kept."""
@@ -84,13 +97,18 @@ class Arithmetic(Protocol):
 
 
 class Plain(Arithmetic):
-    zero = 0.0
+    zero, one = 0.0, 1.0
 
-    def encode(self, mantissas: Array, exponents: Array) -> tuple[Array, float]:
-        return np.ldexp(mantissas, exponents), _checked(1.0 - exponents.min(initial=0))
+    def encode(self, numbers: WideArray) -> Array:
+        cells: Array = np.ldexp(*numbers)
+        return cells
 
-    def decode(self, cells: Array) -> tuple[Array, Array]:
-        return np.frexp(cells)
+    def spreads(self, lowest: Array) -> Array:
+        _checked(1.0 - lowest.min())
+        return 1.0 - lowest
+
+    def decode(self, cells: Array, exponents: Array | int) -> WideArray:
+        return WideArray.of(cells, exponents)
 
     def batch_first(self, left: Array, right: Array) -> Array:
         cells: Array = left * right if left.shape[2] == 1 else left @ right
@@ -119,20 +137,21 @@ def _checked(spread: float) -> float:
 
 
 class Logarithms(Arithmetic):
-    """Cells are logarithms to base 2, and are added or maximised."""
+    """Cells are logarithms to base 2."""
 
-    zero = -math.inf
+    zero, one = -math.inf, 0.0
+    _add: ClassVar[np.ufunc]
 
-    def __init__(self, maximise: bool) -> None:
-        self._add: np.ufunc = np.maximum if maximise else np.logaddexp2
+    def encode(self, numbers: WideArray) -> Array:
+        cells: Array = _log2(numbers.mantissas) + numbers.exponents
+        return cells
 
-    def encode(self, mantissas: Array, exponents: Array) -> tuple[Array, float]:
-        with np.errstate(divide="ignore"):
-            return np.log2(mantissas) + exponents, 0.0
+    def spreads(self, lowest: Array) -> Array:
+        return np.zeros(len(lowest))
 
-    def decode(self, cells: Array) -> tuple[Array, Array]:
-        exponents = np.where(cells == self.zero, 0.0, np.floor(cells))
-        return np.exp2(cells - exponents), exponents
+    def decode(self, cells: Array, exponents: Array | int) -> WideArray:
+        whole = np.where(cells == self.zero, 0.0, np.floor(cells))
+        return WideArray.of(np.exp2(cells - whole), whole.astype(np.int64) + exponents)
 
     def batch_first(self, left: Array, right: Array) -> Array:
         return self._summed(left[:, :, :, None], right[:, None], axis=2)
@@ -157,3 +176,48 @@ class Logarithms(Arithmetic):
         high = tensor.cells.max()
         shift = 0 if high == self.zero else round(high)
         return Tensor(tensor.variables, tensor.cells - shift, tensor.exponent + shift)
+
+
+class LogMaxima(Logarithms):
+    _add = np.maximum
+
+
+class LogSums(Logarithms):
+    """Sums are left to plain floats where they can be, with each row and column scaled alone."""
+
+    _add = np.logaddexp2
+
+    def batch_first(self, left: Array, right: Array) -> Array:
+        cells = _in_floats(Plain().batch_first, left, right, axis=2)
+        return super().batch_first(left, right) if cells is None else cells
+
+    def batch_last(self, left: Array, right: Array) -> Array:
+        cells = _in_floats(Plain().batch_last, left, right, axis=1)
+        return super().batch_last(left, right) if cells is None else cells
+
+
+def _in_floats(
+    multiply: Callable[[Array, Array], Array], left: Array, right: Array, axis: int
+) -> Array | None:
+    """The product of logarithms over this axis of `left`, unless a cell might have underflowed."""
+    if left.shape[axis] == 1:
+        return None
+    left_top = left.max(axis, keepdims=True, initial=-sys.float_info.max / 4)
+    right_top = right.max(axis - 1, keepdims=True, initial=-sys.float_info.max / 4)
+    left, right = left - left_top, right - right_top
+    cells = multiply(np.exp2(left), np.exp2(right))
+    # What underflows adds nothing to a sum that is well within the range.
+    if cells.min() < 2.0 ** -(_FLOAT_BITS - 80):
+        lowest = sum(each.min(where=each > -math.inf, initial=0) for each in (left, right))
+        if lowest < -_FLOAT_BITS:
+            return None
+    cells = _log2(cells)
+    cells += left_top
+    cells += right_top
+    return cells
+
+
+def _log2(cells: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        logarithms: Array = np.log2(cells)
+    return logarithms

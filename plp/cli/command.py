@@ -49,6 +49,7 @@ class Command:
     combine = False
     facts: Sequence[str] = []
     probability: Sequence[str] = []
+    evidence: str | None = None
     python: Sequence[str] = []
     arg: Sequence[str] = []
     normalize = False
@@ -83,7 +84,7 @@ class Command:
 
     def overwritten(self, inputs: Iterable[str]) -> str:
         """A complaint if it would write over one of these files, or over its own data."""
-        read = [os.path.realpath(path) for path in [*inputs, *self.data]]
+        read = [os.path.realpath(path) for path in [*inputs, *self.data, self.evidence or ""]]
         for flag, path in self.outputs().items():
             if path and os.path.isfile(path) and os.path.realpath(path) in read:
                 return f"{flag} would overwrite {path}, which the command reads"

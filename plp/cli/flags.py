@@ -92,6 +92,7 @@ class Flags(argparse.ArgumentParser):
         switch("--combine", help="make one program of the files")
         many("--facts", metavar="[NAME=]FILE", help="add a CSV, TSV or SQLite file's rows as facts")
         many("--probability", metavar="COLUMN", help="a column of --facts with probabilities")
+        add("--evidence", metavar="FILE", help="observe a network's variables, in UAI's format")
         many("--python", metavar="FILE", help="run this file, and use its @plp.predicate functions")
         many("-a", "--arg", help="add an argument to cmd_args/1")
         switch("--normalize", help="rescale disjunctions that add up to nearly 1")

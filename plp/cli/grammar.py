@@ -46,7 +46,7 @@ def read_command(words: list[str]) -> tuple[str, Command]:
 
 def flags_of(name: str, command: Command) -> Flags:
     operands = "[FILE...]" if name == "repl" else "FILE..."
-    files = "a program or a Bayesian network; - is stdin"
+    files = "a program or a network; - is stdin"
     if command.data_name:
         operands, files = f"{command.data_name}...", f"{command.data_name}; - is stdin"
         if command.reads_program:

@@ -22,6 +22,7 @@ class ModelLoader:
 
     def __init__(self, command: Command, console: Console) -> None:
         self.facts = command.facts
+        self.evidence = command.evidence
         self._command = command
         self._console = console
 
@@ -37,6 +38,8 @@ class ModelLoader:
                 raise PlpError(f"{path} is a formula, not a program", hint="try `plp count`")
             else:
                 model = model.with_file(path, watch=watch)
+        if self.evidence is not None:
+            model = model.with_evidence(self.evidence, watch=watch)
         self._console.warn(model.warnings)
         return model
 

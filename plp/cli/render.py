@@ -30,12 +30,15 @@ def answers_json(answers: Answers, **first: str) -> Iterator[str]:
     from json import JSONEncoder
 
     encode = JSONEncoder(ensure_ascii=False).encode
+    last: dict[str, object] = {"evidence": probability_fields(answers.exact_evidence)}
+    if answers.log_partition_function is not None:
+        last["log_partition_function"] = answers.log_partition_function
     yield encode({**first, "answers": []}).removesuffix("]}")
     for index in range(len(answers)):
         answer = {"atom": answers.text_at(index), "bindings": answers.plain_bindings_at(index)}
         text = encode(answer | probability_fields(answers.exact_at(index)))
         yield f", {text}" if index else text
-    yield f'], "evidence": {encode(probability_fields(answers.exact_evidence))}}}\n'
+    yield f"], {encode(last).removeprefix('{')}\n"
 
 
 def answers_prolog(answers: Answers, operators: Operators) -> Iterator[str]:

@@ -9,6 +9,7 @@ from plp.errors import EvidenceError, ProgramError, Span
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import NOWHERE
 from plp.grounding.clauses.database import Database
+from plp.grounding.clauses.declarations import declared_markov_network
 from plp.grounding.garbage import CollectorPaused
 from plp.grounding.machine.diagnosis import busiest_predicate
 from plp.grounding.machine.machine import Machine, run_with_restarts
@@ -135,6 +136,9 @@ class Grounding:
     def evidence_text(self, index: i64) -> str:
         return self.lineage.symbols.text(self._evidence_terms[index])
 
+    def evidence_value(self, index: i64) -> Value:
+        return decode(self._database.store, self._evidence_terms[index])
+
     def evidence_span(self, index: i64) -> Span | None:
         return self._database.span(self._evidence_positions[index])
 
@@ -234,6 +238,8 @@ def _observe(machine: Machine, given: list[Value]) -> Observations:
     store = machine.store
     refuse_unread_observations(machine.database)
     observed = Observations(machine, machine.solve)
+    if markov := declared_markov_network(machine.database):
+        observed.add_some(machine.database.encode(markov.args[0]), NOWHERE)
     for arity in (1, 2):
         stated = _declared(machine, "evidence", arity).distinct()
         for index in range(stated.count()):

@@ -1,5 +1,7 @@
 """Evidence that holds in no world, and a minimal part of it that is to blame."""
 
+from collections.abc import Callable
+
 from plp.arrays import Ints, ints_of
 from plp.circuit.circuit import ZERO
 from plp.errors import EvidenceError
@@ -19,11 +21,17 @@ class Impossible(EvidenceError):
 
 
 def impossible(lineage: Lineage, evidence: Ints, context: Context) -> Impossible:
-    """The error for impossible evidence, with culprits found by QuickXplain (Junker, 2004)."""
+    """The error for impossible evidence."""
 
     def conflict(positions: list[int]) -> bool:
         literals = ints_of([evidence[each] for each in positions])
         return context.compiler(lineage).conjunction(literals) == ZERO
+
+    return minimal_conflict(evidence.size, conflict)
+
+
+def minimal_conflict(count: int, conflict: Callable[[list[int]], bool]) -> Impossible:
+    """Blame some of so many observations, by QuickXplain (Junker, 2004)."""
 
     def blame(kept: list[int], suspects: list[int], kept_is_new: bool) -> list[int]:
         if kept_is_new and conflict(kept):
@@ -34,4 +42,4 @@ def impossible(lineage: Lineage, evidence: Ints, context: Context) -> Impossible
         late = blame(kept + early, late, True)
         return blame(kept + late, early, bool(late)) + late
 
-    return Impossible(blame([], list(range(evidence.size)), False))
+    return Impossible(blame([], list(range(count)), False))

@@ -55,7 +55,7 @@ class Context:
         self.budget = Budget(_watch_of(options))
         self.memo = options.get("memo")
         self.is_parallel = jobs != 1 or cluster is not None
-        self._jobs, self._cluster = jobs, cluster
+        self._options, self._jobs, self._cluster = options, jobs, cluster
 
     @staticmethod
     def of(budget: Budget, engine: Engine = "auto") -> Context:
@@ -84,13 +84,18 @@ class Context:
         key = self.memo.key(f"{self.engine} {task}", lineage, queries, evidence, self.budget)
         return self.memo.compiled(key, compile, self.budget)
 
+    def later(self, work: Callable[[Context], T]) -> Callable[[], T]:
+        """Work that may be asked for after the call has returned. A `timeout` then starts anew."""
+        options = self._options
+        return lambda: work(Context(options))
+
     def within(self, steps: float, work: Callable[[Context], T]) -> T | None:
         """Run the work on a copy of this context with a step budget. None if that runs out."""
         from plp.inference.step_budgets import within
 
         def attempt(budget: Budget) -> T:
             copy = Context.of(budget, self.engine)
-            copy.memo = self.memo
+            copy.memo, copy._options = self.memo, self._options
             return work(copy)
 
         return within(steps, self.budget, attempt)

@@ -18,6 +18,11 @@ class State:
         self.log_probability = exact.log()
         self.atoms = atoms
 
+    def divide_by(self, total: Scaled) -> None:
+        """Make the probability conditional on something that the evidence implies."""
+        self.exact = self.exact.over(total).at_most_one()
+        self.probability, self.log_probability = float(self.exact), self.exact.log()
+
     def _repr_html_(self) -> str:
         return self.atoms.to_html(f"The likeliest state, of probability {self.exact.text()}")
 

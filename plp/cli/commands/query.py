@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from plp.cli import render
@@ -72,6 +73,8 @@ class QueryCommand(Command):
             return render.answers_csv(answers)
         if self.format == "prolog":
             return render.answers_prolog(answers, job.model.operators)
+        if (total := answers.exact_partition_function) is not None:
+            return chain(job.answer_lines(answers), [f"% Partition function: {total.text()}\n"])
         return job.answer_lines(answers)
 
     def _answers(self, job: Job) -> Answers:

@@ -99,7 +99,7 @@ _CHANGES = {
     "undo": Action(editing.undo, "", "take back the last change"),
 }
 _FILES = {
-    "load": Action(files.load, "FILE...", "add a program or a Bayesian network", "academic.pl"),
+    "load": Action(files.load, "FILE...", "add a program, a network or its .evid", "academic.pl"),
     "facts": Action(
         files.add_table,
         "[NAME=]FILE [COLUMN...]",

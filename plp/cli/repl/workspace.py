@@ -36,6 +36,7 @@ class Workspace:
         """All that the model was read from, those that were named first."""
         named = [*self._files, *(change.path for change in self.changes)]
         named += map(table_path, self._loader.facts)
+        named.append(self._loader.evidence or "")
         return _real(named + self.model.files)
 
     def apply(self, change: Change, options: Options) -> None:
@@ -75,7 +76,7 @@ class Workspace:
     def start_from(self, path: str) -> None:
         """From now on this file stands for all files and changes, as it holds the whole model."""
         self._files, self.changes, self._before = [path], [], []
-        self._loader.facts = []
+        self._loader.facts, self._loader.evidence = [], None
         self._stamps = _stamps_of(self.files)
 
     def changed_files(self) -> list[str]:

@@ -7,9 +7,10 @@ from mypy_extensions import i64
 
 from plp.errors import ProgramError
 from plp.grounding.builtins.registry import UNCERTAIN, builtin
+from plp.grounding.clauses.declarations import declared_markov_network
 from plp.grounding.runtime.runtime import Runtime
 from plp.grounding.storage.cells import is_frozen_ground
-from plp.grounding.storage.store import NIL
+from plp.grounding.storage.store import CONS, NIL
 from plp.syntax.writer import shown
 
 
@@ -47,6 +48,9 @@ def pick(runtime: Runtime, identity: i64, weights: i64, values: i64, place: i64)
 def subquery(runtime: Runtime, goal: i64, probability: i64, given: int = NIL) -> Iterator[bool]:
     heap = runtime.heap
     runtime.items(given)
+    if markov := declared_markov_network(runtime.database):
+        factors = runtime.database.encode(markov.args[0])
+        given = heap.compound(CONS, [factors, given])
     for instance, found in runtime.subquery(heap.freeze(goal), heap.freeze(given)):
         yield heap.unify(goal, heap.thaw(instance)) and runtime.give(probability, found)
 

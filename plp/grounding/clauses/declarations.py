@@ -7,7 +7,7 @@ from typing import Final
 from plp.errors import ProgramError
 from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.statements import ClauseWriter
-from plp.syntax.shapes import Indicator, as_goal
+from plp.syntax.shapes import Indicator, as_goal, shaped
 from plp.syntax.statements import QUESTIONS, indicator_of, listed
 from plp.syntax.writer import shown
 from plp.terms import String, Term, Value
@@ -33,6 +33,8 @@ def declare(term: Term, writer: ClauseWriter, names: dict[Indicator, str]) -> bo
         # Every predicate is as good as tabled, but a mode such as p(_, min) must not pass.
         for each in listed(args[0]):
             indicator_of(each)
+    elif indicator == ("markov_network", 2):
+        _check_markov_network(database, args[0], args[1])
     elif indicator == ("unknown", 1):
         set_flag(database, "unknown", args[0])
     elif indicator in QUESTIONS:
@@ -41,7 +43,7 @@ def declare(term: Term, writer: ClauseWriter, names: dict[Indicator, str]) -> bo
         )
     else:
         return term.name in _IGNORED and len(args) > 0
-    if term.name in ("op", "nocache", "bayesian_network"):
+    if term.name in ("op", "nocache", "bayesian_network", "markov_network"):
         database.declarations += (term,)
     return True
 
@@ -59,6 +61,22 @@ def set_flag(database: Database, flag: str, value: Value) -> bool:
     elif flag in _FIXED_FLAGS and value != _FIXED_FLAGS[flag]:
         raise ProgramError(f"the flag {flag} is always {_FIXED_FLAGS[flag]}", hint="remove it")
     return flag == "unknown" or flag in _FIXED_FLAGS
+
+
+def declared_markov_network(database: Database) -> Term | None:
+    """The directive `markov_network(Factors, LogScale)`, if there is one."""
+    for declaration in database.declarations:
+        if shaped(declaration, "markov_network", 2):
+            return as_goal(declaration)
+    return None
+
+
+def _check_markov_network(database: Database, factors: Value, scale: Value) -> None:
+    name_in(factors)
+    if not isinstance(scale, (int, float)) or not abs(scale) < 1e15:
+        raise ProgramError(f"the scale of a Markov network is a logarithm, not {shown(scale)}")
+    if declared_markov_network(database) is not None:
+        raise ProgramError("a program can have only one Markov network")
 
 
 def _define_operators(database: Database, priority: Value, kind: Value, names: Value) -> None:

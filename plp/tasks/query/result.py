@@ -47,15 +47,26 @@ class Answers(TermMap[float]):
     ) -> None:
         super().__init__(size, found.answer_value, lambda at: float(exact_at(at)), operators)
         self.exact_at = exact_at
-        self.exact_evidence = exact_evidence
+        self.exact_partition_function: Scaled | None = None
+        self._evidence = exact_evidence
+        self._unobserved: Callable[[], Scaled] | None = None
         self._found = found
         self._merged = merged
+
+    def weigh(self, partition_function: Scaled, unobserved: Callable[[], Scaled] | None) -> None:
+        """Note a Markov network's partition function, and how to find it without the evidence.
+
+        That can be the harder problem, so it waits until the evidence's probability is asked for.
+        """
+        self.exact_partition_function = partition_function
+        self._evidence, self._unobserved = Scaled(1.0), unobserved
 
     def __reduce__(self) -> tuple[object, ...]:
         size, exacts = len(self), [self.exact_at(index) for index in range(len(self))]
         found = _ListedAnswers(size, self._found)
         evidence, operators = self.exact_evidence, self._operators
-        return Answers, (size, found, exacts.__getitem__, evidence, operators, self._merged)
+        arguments = (size, found, exacts.__getitem__, evidence, operators, self._merged)
+        return Answers, arguments, {"exact_partition_function": self.exact_partition_function}
 
     def text_at(self, position: int) -> str:
         return self._found.answer_text(position)
@@ -63,6 +74,18 @@ class Answers(TermMap[float]):
     @property
     def goals(self) -> list[Value]:
         return self._found.goals
+
+    @cached_property
+    def exact_evidence(self) -> Scaled:
+        if self.exact_partition_function is None or self._unobserved is None:
+            return self._evidence
+        return self.exact_partition_function.over(self._unobserved()).at_most_one()
+
+    @property
+    def log_partition_function(self) -> float | None:
+        """For a Markov network, that of the total weight of the states that fit the evidence."""
+        exact = self.exact_partition_function
+        return None if exact is None else exact.log()
 
     @property
     def evidence_probability(self) -> float:

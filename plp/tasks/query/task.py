@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 
+from plp.arrays import Ints
+from plp.circuit.scaled import Scaled
+from plp.grounding.networks import markov_directive, refuse_markov_network
 from plp.grounding.program import Program
+from plp.grounding.question import Grounding
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence, grounded
-from plp.inference.marginals import marginals
-from plp.syntax.goals import Given, Goal, conditions
+from plp.inference.marginals import Marginals, marginals
+from plp.lineage.graph import Lineage
+from plp.syntax.goals import Asked, Given, Goal, conditions
 from plp.tasks.query.result import Answers
 
 
@@ -18,19 +23,41 @@ def query(
     With `merge`, each goal has one answer, which holds if the goal has some answer.
     """
     budget, observed = context.budget, conditions(given, program.operators)
-    if actions := conditions(do, program.operators):
-        from plp.tasks.intervention.task import both_worlds
+    if not (actions := conditions(do, program.operators)):
+        grounding = grounded(program, goals, observed, merge, budget)
+        return answers_from_lineage(program, grounding, observed, merge, context)
+    from plp.tasks.intervention.task import both_worlds
 
-        actual, grounding, question = both_worlds(program, goals, observed, actions, merge, budget)
-    else:
-        actual = grounding = grounded(program, goals, observed, merge, budget)
-        question = (grounding.lineage, grounding.answers, grounding.evidence)
+    refuse_markov_network(program, "an intervention")
+    actual, grounding, question = both_worlds(program, goals, observed, actions, merge, budget)
     with blaming_evidence(actual, observed):
-        if context.is_parallel:
-            from plp.tasks.query.parallel import parallel_marginals
-
-            found = parallel_marginals(*question, context)
-        else:
-            found = marginals(*question, context)
+        found = _marginals(*question, context)
     size = grounding.answers.size
     return Answers(size, grounding, found.probability, found.evidence, program.operators, merge)
+
+
+def answers_from_lineage(
+    program: Program, grounding: Grounding, observed: list[Asked], merge: bool, context: Context
+) -> Answers:
+    with blaming_evidence(grounding, observed):
+        found = _marginals(grounding.lineage, grounding.answers, grounding.evidence, context)
+    size = grounding.answers.size
+    answers = Answers(size, grounding, found.probability, found.evidence, program.operators, merge)
+    if markov := markov_directive(program):
+        from plp.inference.markov import probability_of_factors, scale_of
+
+        def whole(context: Context) -> Scaled:
+            return probability_of_factors(program, markov, context).times(scale_of(markov))
+
+        is_observed = grounding.evidence.size > 1
+        partition = found.evidence.times(scale_of(markov))
+        answers.weigh(partition, context.later(whole) if is_observed else None)
+    return answers
+
+
+def _marginals(lineage: Lineage, queries: Ints, evidence: Ints, context: Context) -> Marginals:
+    if context.is_parallel:
+        from plp.tasks.query.parallel import parallel_marginals
+
+        return parallel_marginals(lineage, queries, evidence, context)
+    return marginals(lineage, queries, evidence, context)

@@ -1,1 +1,1 @@
-"""Bayesian networks: each format's reader gives a `Network`, which `clauses` makes a program."""
+"""Graphical models: each format's reader gives a `Network`, which `clauses` makes a program."""

@@ -5,12 +5,13 @@ import os
 import re
 import zlib
 
-from plp.errors import ParseError, PlpError
+from plp.errors import ParseError, PlpError, Source
 from plp.grounding.data.networks.bif import read_bif
+from plp.grounding.data.networks.conditional import conditional_tables
 from plp.grounding.data.networks.elements import parse_xml
 from plp.grounding.data.networks.hugin import read_hugin
 from plp.grounding.data.networks.network import Network
-from plp.grounding.data.networks.uai import read_uai
+from plp.grounding.data.networks.uai import read_uai, read_uai_evidence
 from plp.grounding.data.networks.xdsl import read_xdsl
 from plp.grounding.data.networks.xmlbif import read_xmlbif
 from plp.limits import Budget
@@ -21,18 +22,40 @@ _XML_READERS = {"bif": read_xmlbif, "smile": read_xdsl}
 
 
 def read_network(path: str, budget: Budget) -> Network:
-    """Read a file, gzipped or not. Its suffix gives the format or, in XML, its root element."""
-    content, name = read_bytes(path), path.lower()
-    if name.endswith(".gz"):
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as fault:
-            raise PlpError(f"cannot unpack {path}: {fault}") from None
-    reader = _TEXT_READERS.get(os.path.splitext(name.removesuffix(".gz"))[1])
+    """Read a file, gzipped or not. A Bayesian network's factors are in its variables' order."""
+    network = _read_as_written(path, budget)
+    if not network.variables:
+        raise ParseError("the network has no variables", network.span)
+    if not network.is_markov:
+        network.factors = conditional_tables(network, budget)
+    return network
+
+
+def read_evidence(path: str, network: Network, budget: Budget) -> list[tuple[int, int]]:
+    """The numbers of the variables that a file in UAI's format observes, and of their states."""
+    return read_uai_evidence(_text(path, _unpacked(path)), network, budget)
+
+
+def _unpacked(path: str) -> bytes:
+    content = read_bytes(path)
+    try:
+        return gzip.decompress(content) if path.lower().endswith(".gz") else content
+    except (OSError, EOFError, zlib.error) as fault:
+        raise PlpError(f"cannot unpack {path}: {fault}") from None
+
+
+def _text(path: str, content: bytes) -> Source:
+    """Comments and labels may be in any encoding. `Network` refuses a name that is not UTF-8."""
+    return decode_source(path, content.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), "replace")
+
+
+def _read_as_written(path: str, budget: Budget) -> Network:
+    """The suffix gives the format or, in XML, the root element does."""
+    content = _unpacked(path)
+    reader = _TEXT_READERS.get(os.path.splitext(path.lower().removesuffix(".gz"))[1])
     # XMLBIF is often saved as .bif too.
     if reader is not None and not re.match(rb"(\xef\xbb\xbf)?\s*<", content):
-        # Comments and labels may be in any encoding. `Network` refuses a name that is not UTF-8.
-        return reader(decode_source(path, b"\n".join(content.splitlines()), "replace"), budget)
+        return reader(_text(path, content), budget)
     root = parse_xml(path, content, budget)
     if root.tag not in _XML_READERS:
         hint = "XMLBIF starts with <BIF>, and XDSL with <smile>"

@@ -41,8 +41,9 @@ class Potential(NamedTuple):
 class Network:
     """The variables and factors that a reader has added. Names are normalized, as atoms are."""
 
-    def __init__(self, span: Span) -> None:
+    def __init__(self, span: Span, is_markov: bool = False) -> None:
         self.span = span
+        self.is_markov = is_markov
         self.variables: list[RandomVariable] = []
         self.factors: list[Potential] = []
         self._indices: dict[str, int] = {}

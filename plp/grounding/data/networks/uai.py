@@ -1,12 +1,13 @@
 """The format of the UAI competitions: the variables' sizes, the factors' scopes, their tables.
 
-Variables and states have no names, and go by their numbers from 0.
+Variables and states have no names, and go by their numbers from 0. Evidence has a file of its
+own.
 """
 
 import re
 
 from plp.errors import ParseError, Source, Span
-from plp.grounding.data.networks.network import Network
+from plp.grounding.data.networks.network import Network, Potential, read_numbers
 from plp.limits import Budget
 
 _COMMENT = re.compile(r"#[^\n]*")
@@ -20,6 +21,7 @@ _PYAGRUM_LAYOUT = (
     r"   # .*\n+[0-9]+\n  [0-9]",
 )
 _STEPS_PER_WORD = 50
+_MOST_UNLISTED_STATES = 1000  # A variable of a Markov network may be in no table.
 
 
 class _Words:
@@ -27,7 +29,7 @@ class _Words:
 
     def __init__(self, source: Source, budget: Budget) -> None:
         self._source = source
-        self._text = _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
+        self.text = _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
         self._budget = budget
         self._end = 0
         self.span = Span(source, 0)
@@ -35,57 +37,97 @@ class _Words:
     def word(self) -> str:
         """The next word, which is empty at the end of the file."""
         self._budget.spend(_STEPS_PER_WORD)
-        match = _WORD.match(self._text, self._end)
+        match = _WORD.match(self.text, self._end)
         assert match is not None
         self.span = Span(self._source, match.start(1) if match[1] else self._end)
         self._end = match.end()
         return match[1]
 
     def integer(self, what: str) -> int:
-        """The next word, which counts or names something that the rest of the file must hold."""
         word = self.word()
         if not re.fullmatch("[0-9]{1,9}", word):
             found = repr(word[:40]) if word else "the end of the file"
             raise ParseError(f"syntax error: expected {what}, but found {found}", self.span)
-        if int(word) > len(self._text):
-            raise ParseError(f"{what} is {word}, which is too many for this file", self.span)
         return int(word)
+
+    def count(self, what: str, unlisted: int = 0) -> int:
+        """An integer, which counts things that the file must list if they are over `unlisted`."""
+        count = self.integer(what)
+        if count > max(len(self.text), unlisted):
+            raise ParseError(f"{what} is {count}, which is too many for this file", self.span)
+        return count
 
     def run(self, count: int) -> str:
         """The text of the next `count` words, or of all that are left if they are fewer."""
-        match = re.compile(rf"(?:\s*+\S++){{0,{count}}}+").match(self._text, self._end)
+        match = re.compile(rf"(?:\s*+\S++){{0,{count}}}+").match(self.text, self._end)
         assert match is not None
         self._end = match.end()
         return match[0]
 
 
 def read_uai(source: Source, budget: Budget) -> Network:
-    network, words = Network(Span(source, 0)), _Words(source, budget)
-    kind = words.word()
-    if kind.upper() == "MARKOV":
-        raise ParseError("this is a Markov network, and plp reads only Bayesian ones", words.span)
-    if kind.upper() != "BAYES":
-        raise ParseError("syntax error: a UAI network starts with BAYES", words.span)
-    for index in range(words.integer("the number of variables")):
-        size = words.integer(f"the number of states of the variable {index}")
+    words = _Words(source, budget)
+    kind = words.word().upper()
+    if kind not in ("BAYES", "MARKOV"):
+        raise ParseError("syntax error: a UAI network starts with BAYES or MARKOV", words.span)
+    network = Network(Span(source, 0), is_markov=kind == "MARKOV")
+    for index in range(words.count("the number of variables")):
+        size = words.count(f"the number of states of the variable {index}", _MOST_UNLISTED_STATES)
         network.add_variable(str(index), map(str, range(size)), words.span)
-    scopes = [_scope(network, words) for _ in range(words.integer("the number of tables"))]
+    scopes = [_scope(network, words) for _ in range(words.count("the number of tables"))]
     is_reversed = _is_from_pyagrum(source.text, len(scopes))
-    for scope in scopes:
-        count, size = words.integer(f"the size of the table of {scope[-1]}"), network.size(scope)
+    for number, scope in enumerate(scopes):
+        what = f"the factor {number}" if network.is_markov else f"the table of {scope[-1]}"
+        count, size = words.count(f"the size of {what}"), network.size(scope)
         if count != size:
-            message = f"the table of {scope[-1]} needs {size} numbers, but declares {count}"
-            raise ParseError(message, words.span)
+            raise ParseError(f"{what} needs {size} numbers, but declares {count}", words.span)
         ordered = [*scope[-2::-1], scope[-1]] if is_reversed else scope
-        network.add_table(ordered, words.run(count), words.span)
+        table = read_numbers(words.run(count), count, what, words.span)
+        network.factors.append(Potential(ordered, table, words.span))
     if words.word():
         raise ParseError("syntax error: the file goes on after its last table", words.span)
     return network
 
 
 def _scope(network: Network, words: _Words) -> list[int]:
-    size, span = words.integer("the size of a scope"), words.span
+    size, span = words.count("the size of a scope"), words.span
+    if size == 0 and network.is_markov:
+        return []  # The factor is a constant.
     return network.scope([str(words.integer("a variable's number")) for _ in range(size)], span)
+
+
+def read_uai_evidence(source: Source, network: Network, budget: Budget) -> list[tuple[int, int]]:
+    """Read a count, and so many pairs of a variable and its state.
+
+    In the format of 2010 the number of such cases comes first. Only one case is evidence.
+    """
+    words = _Words(source, budget)
+    rows = [row for line in words.text.splitlines() if (row := line.split())]
+    if not rows:
+        return []
+    count, first = words.integer("the number of observations"), words.span
+    has_cases = len(rows) == count + 1 and all(len(row) % 2 for row in rows) and len(rows[0]) == 1
+    if has_cases and count > 1:
+        raise ParseError(f"this file has {count} cases", first, "give each a file of its own")
+    if count == 1 and sum(map(len, rows)) % 2 == 0:
+        count = words.integer("the number of observations")
+    pairs = [_observation(network, words) for _ in range(count)]
+    if words.word():
+        message = f"syntax error: the file goes on after the {count} observations that it declares"
+        raise ParseError(message, words.span)
+    return pairs
+
+
+def _observation(network: Network, words: _Words) -> tuple[int, int]:
+    variable = words.integer("a variable's number")
+    if variable >= len(network.variables):
+        hint = f"its variables are numbered from 0 to {len(network.variables) - 1}"
+        raise ParseError(f"the network has no variable {variable}", words.span, hint)
+    state, size = words.integer(f"a state of the variable {variable}"), network.size([variable])
+    if state >= size:
+        hint = f"its states are numbered from 0 to {size - 1}"
+        raise ParseError(f"the variable {variable} has no state {state}", words.span, hint)
+    return variable, state
 
 
 def _is_from_pyagrum(text: str, scopes: int) -> bool:
