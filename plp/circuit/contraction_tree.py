@@ -15,7 +15,6 @@ from plp.watch import MEGABYTE
 # Fitted to the pedigrees, grids and cliques of the UAI competitions, for a pass up and one down.
 _PAIR_COST = 0.05  # That of a cell being 1.
 _STEPS_A_CELL = 0.4
-_ANNEALING_SHARE = 0.5  # What another round may cost, relative to the contraction as it stands.
 _FEWEST_SWEEPS, _MOST_SWEEPS = 8, 1 << 14
 _HOPELESS = 2.0**80
 
@@ -41,18 +40,22 @@ class ContractionTree(NamedTuple):
         return [self.sizes[variable] for variable in self.variables[table]]
 
 
-def annealed(tree: ContractionTree, budget: Budget) -> tuple[ContractionTree, float]:
-    """A tree over the same leaves, improved for as long as that pays, and its cost in steps."""
+def annealed(
+    tree: ContractionTree, budget: Budget, step_budget: float = math.inf
+) -> tuple[ContractionTree, float]:
+    """A tree over the same leaves, improved for as long as that pays, and its cost in steps.
+
+    Each round is twice as long as the last, and none exceeds half the step budget.
+    """
     annealer = Annealer(*tree, _PAIR_COST)
     steps, sweeps = _STEPS_A_CELL * annealer.cost(), _FEWEST_SWEEPS
-    steps_a_sweep = STEPS_A_ROTATION * len(tree.operands)
-    while sweeps <= _MOST_SWEEPS and sweeps * steps_a_sweep < _ANNEALING_SHARE * steps < _HOPELESS:
+    while sweeps <= _MOST_SWEEPS and steps < _HOPELESS:
+        if STEPS_A_ROTATION * len(tree.operands) * sweeps >= min(steps, step_budget) / 2:
+            break
         annealer.anneal(sweeps, budget)
         if (found := _STEPS_A_CELL * annealer.cost()) < steps:
-            tree, steps = (
-                ContractionTree(tree.sizes, annealer.variables(), annealer.operands()),
-                found,
-            )
+            tree = ContractionTree(tree.sizes, annealer.variables(), annealer.operands())
+            steps = found
         sweeps *= 2
     return tree, steps
 

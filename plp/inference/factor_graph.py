@@ -29,10 +29,7 @@ class DenseFactor(NamedTuple):
 
 
 class FactorGraph:
-    """The product of some factors, over those states of each variable that are in its `domains`.
-
-    Making it plans its contraction, which should take so many `steps`.
-    """
+    """The product of some factors, over those states of each variable that are in its `domains`."""
 
     def __init__(
         self,
@@ -45,12 +42,19 @@ class FactorGraph:
         self._budget = budget
         budget.watch.begin("simplifying")
         self._domains, factors = _consistent(sizes, factors, domains, budget)
-        stage = budget.watch.begin("compiling")
+        budget.watch.begin("compiling")
         builder = _TreeBuilder([len(self._domains.get(v, ())) for v in range(len(sizes))], budget)
-        self._tree, self.steps = annealed(builder.tree(factors), budget)
+        self._tree = builder.tree(factors)
+        self._is_planned = False
         self._indicators = builder.indicators
         self._cells = builder.cells
-        stage.count_parts("contraction", width=max(map(len, self._tree.variables)))
+
+    def plan(self, step_budget: float = math.inf) -> float:
+        """Improve the order of the contraction, and return the steps that it should take."""
+        self._budget.watch.begin("compiling")
+        self._tree, steps = annealed(self._tree, self._budget, step_budget)
+        self._is_planned = True
+        return steps
 
     def total(self) -> Scaled:
         """The sum over all joint states."""
@@ -75,6 +79,10 @@ class FactorGraph:
         return total, shares
 
     def _pass(self, maximise: bool, keeps: bool) -> TreePass:
+        if not self._is_planned:
+            self.plan()
+        width = max(map(len, self._tree.variables))
+        self._budget.watch.begin("compiling").count_parts("contraction", width=width)
         stage, counts = self._budget.watch.begin("evaluating"), [len(each) for each in self._cells]
         bounds = [0, *accumulate(counts)]
         places = np.arange(bounds[-1]) - np.repeat(bounds[:-1], counts)

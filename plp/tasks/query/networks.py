@@ -1,7 +1,6 @@
 """`Model.query` on a network, from its tables where the question is only about its variables.
 
-Any other question goes to the network's clauses. So does one whose contraction is costly, for a
-while, since the other engines can use determinism and can answer the queries in groups.
+Any other question goes to the network's clauses.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +9,7 @@ from functools import reduce
 import numpy as np
 
 from plp.circuit.scaled import Scaled
+from plp.errors import LimitError
 from plp.grounding.data.networks.clauses import ALL_FACTORS, Event, NamedNetwork
 from plp.grounding.data.networks.network import Network
 from plp.grounding.program import Program
@@ -24,10 +24,11 @@ from plp.tasks.query.result import Answers
 from plp.tasks.query.task import answers_from_lineage, query
 from plp.terms import Value
 
-# Steps from which the clauses get a turn. A Markov network's queries never fall into groups.
-_COSTLY, _COSTLY_IF_MARKOV = 5e7, 5e8
-_CLAUSES_SHARE = 1 / 4
-_ENDLESS = 1e17
+# Step budgets of a first round. The clauses of a Markov network gain less: its queries never split.
+_FIRST_ROUND, _FIRST_ROUND_IF_MARKOV = 1e7, 4e7
+_GROWTH = 4
+_WORTH_CONTRACTING = 16  # Times a round's step budget.
+_IN_REACH = 1e11
 
 
 def query_network(
@@ -55,11 +56,8 @@ def query_network(
     wanted, evidence = question
     variables = dict.fromkeys(event.variable for events in wanted for event in events)
     graph = _factor_graph(network, variables, evidence, budget)
-    if graph.steps > (_COSTLY_IF_MARKOV if network.is_markov else _COSTLY):
-        if context.is_parallel or graph.steps > _ENDLESS:
-            return from_clauses(context)
-        if (answers := context.within(_CLAUSES_SHARE * graph.steps, from_clauses)) is not None:
-            return answers
+    if (answers := _race(graph, from_clauses, network.is_markov, context)) is not None:
+        return answers
     total, shares = graph.marginals(variables)
     if total.is_zero():
 
@@ -81,6 +79,28 @@ def query_network(
 
         answers.weigh(total, context.later(unobserved) if any(evidence) else None)
     return answers
+
+
+def _race(
+    graph: FactorGraph, rival: Callable[[Context], Answers], is_markov: bool, context: Context
+) -> Answers | None:
+    """Plan the contraction until it is cheap enough, and then return None.
+
+    Between rounds the other engines get turns. They can use determinism, and split up the queries.
+    """
+    step_budget = _FIRST_ROUND_IF_MARKOV if is_markov else _FIRST_ROUND
+    while (steps := graph.plan(step_budget)) > _WORTH_CONTRACTING * step_budget:
+        if context.is_parallel and not is_markov:
+            return rival(context)
+        try:
+            if (answers := context.within(step_budget, rival)) is not None:
+                return answers
+        except LimitError:  # Slicing may fit in the memory that they ran out of.
+            if context.budget.watch.is_out_of_time or steps > _IN_REACH:
+                raise
+            break
+        step_budget *= _GROWTH
+    return None
 
 
 def _terms(grounding: Grounding) -> tuple[list[Value], list[Value]]:

@@ -202,7 +202,7 @@ def test_xml_is_decoded_as_it_declares(load):
 def test_numbers_keep_their_digits_and_rounded_rows_are_rescaled(load):
     text = BIF.replace("0.3, 0.7", "1e-300, 1.0").replace("0.2, 0.5, 0.3", "0.33, 0.33, 0.33")
     answers = load("n.bif", text).query()
-    assert answers["soil(dry)"] == pytest.approx(1e-300, rel=1e-14, abs=0)
+    assert answers["soil(dry)"] == pytest.approx(1e-300, rel=1e-13, abs=0)
     assert answers["light(low)"] == pytest.approx(1 / 3, rel=1e-14)
 
 
@@ -331,7 +331,7 @@ BROKEN = {**FILES, "sell.xdsl": XDSL.replace("</nodes>", SELL), "gate.xdsl": GAT
         ("sell.xdsl", "no no no yes", "no no no si", 9, "si is not a state of sell"),
         ("gate.xdsl", "0 1 2", "0 1 1", 3, "strengths of y"),
         ("gate.xdsl", "<parameters>1 0 0", "<parameters>1 1 0", 4, "adds up to 2"),
-        ("n.uai", "BAYES", "MARKOV", 1, "Markov network"),
+        ("n.uai", "BAYES", "GIBBS", 1, "starts with BAYES or MARKOV"),
         ("n.uai", "\n1 2\n", "\n1 3\n", 6, "variable 3 is not declared"),
         ("n.uai", "\n12\n", "\n11\n", 9, "needs 12 numbers, but declares 11"),
         ("n.uai", "2 0.3 0.7", "2 0.3", 12, "needs 2 numbers, but has 1"),

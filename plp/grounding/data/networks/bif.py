@@ -8,15 +8,18 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import product
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from plp.errors import ParseError, Source, Span
-from plp.grounding.data.networks.grammars import blank, parse, span_of
+from plp.grounding.data.networks.bif_syntax import (
+    BifScanner,
+    BifToken,
+    ProbabilityBlock,
+    VariableBlock,
+)
 from plp.grounding.data.networks.network import Network, Potential, read_numbers, unsupported
 from plp.limits import Budget
 
-# A string hides what looks like a comment, and so does the colon of a URL in a property.
-_STRING_OR_COMMENT = re.compile(r'"[^"\n]*"|(?<!:)//[^\n]*|/\*.*?(?:\*/|(?P<open>\Z))', re.DOTALL)
 _WORD = re.compile(r'"([^"]*)"|([^\s,|"]+)')
 _SEPARATOR = re.compile(r"[,|]")
 _ROW = re.compile(r'\(((?:[^;"]++|"[^"]*")*+);')
@@ -30,25 +33,21 @@ _Row: TypeAlias = tuple[int, str]
 
 
 def read_bif(source: Source, budget: Budget) -> Network:
-    network = Network(Span(source, 0))
-    blocks = parse("bif", source, _without_comments(source), budget)
-    for block in blocks:
-        if block.data == "variable":
-            _add_variable(network, source, *block.children)
-    for block in blocks:
-        if block.data == "probability":
-            _add_table(network, source, block.children[0], block.children[1:], budget)
+    network, blocks = Network(Span(source, 0)), BifScanner(source, budget)
+    for variable in blocks.variables:
+        _add_variable(network, source, variable)
+    # The slices of a dynamic network repeat their tables, which are read once and shared.
+    read: dict[object, tuple[list[float], list[int]]] = {}
+    for block in blocks.tables:
+        span = Span(source, block.heading.offset)
+        names = _names(block.heading.text[1:-1], lambda each: all(map(network.has_variable, each)))
+        scope = network.scope(names[1:] + names[:1], span)
+        key = block.entries, *[tuple(network.variables[each].states) for each in scope]
+        if key not in read:
+            read[key] = _table(network, scope, block, span, budget)
+        table, offsets = read[key]
+        network.factors.append(Potential(scope, table, span, [block.start + at for at in offsets]))
     return network
-
-
-def _without_comments(source: Source) -> str:
-    def blanked(match: re.Match[str]) -> str:
-        if match["open"] is not None:
-            raise ParseError("syntax error: this comment has no end", Span(source, match.start()))
-        return blank(match)
-
-    has_comments = "//" in source.text or "/*" in source.text
-    return _STRING_OR_COMMENT.sub(blanked, source.text) if has_comments else source.text
 
 
 def _names(text: str, fit: Callable[[list[str]], bool]) -> list[str]:
@@ -60,26 +59,25 @@ def _names(text: str, fit: Callable[[list[str]], bool]) -> list[str]:
     return [quoted or bare for quoted, bare in _WORD.findall(text)]
 
 
-def _add_variable(network: Network, source: Source, token: Any, *type_parts: Any) -> None:
-    name, span = token.strip().strip('"'), span_of(token, source)
-    kind, *domain = type_parts
-    if kind != "discrete":
-        raise unsupported(name, kind, span)
-    count, listed = domain or (0, "")
-    states = _names(listed, lambda names: len(names) == int(count))
-    if len(states) != int(count):
-        message = f"the variable {name} declares {count} states, but lists {len(states)}"
-        raise ParseError(message, span_of(count, source))
+def _add_variable(network: Network, source: Source, block: VariableBlock) -> None:
+    name, span = block.name.text.strip().strip('"'), Span(source, block.name.offset)
+    if block.kind != "discrete":
+        raise unsupported(name, block.kind, span)
+    states = []
+    if block.domain:
+        count, listed = block.domain
+        states = _names(listed.text, lambda names: len(names) == int(count.text))
+        if len(states) != int(count.text):
+            message = f"the variable {name} declares {count.text} states, but lists {len(states)}"
+            raise ParseError(message, Span(source, count.offset))
     network.add_variable(name, states, span)
 
 
-def _add_table(
-    network: Network, source: Source, heading: Any, entries: list[Any], budget: Budget
-) -> None:
-    span = span_of(heading, source)
-    names = _names(heading[1:-1], lambda names: all(map(network.has_variable, names)))
-    scope = network.scope(names[1:] + names[:1], span)
-    child = network.variables[scope[-1]]
+def _table(
+    network: Network, scope: list[int], block: ProbabilityBlock, span: Span, budget: Budget
+) -> tuple[list[float], list[int]]:
+    """The numbers, and the offset of each row in the block."""
+    source, child = span.source, network.variables[scope[-1]]
     width, height = len(child.states), network.size(scope[:-1])
 
     def named(row: int) -> str:
@@ -87,8 +85,8 @@ def _add_table(
 
     rows: dict[int, _Row] = {}
     try:
-        for entry in entries:
-            for number, row in _rows_of(entry, network, scope, source):
+        for entry in block.entries:
+            for number, row in _rows_of(entry, block.start + entry.offset, network, scope):
                 budget.spend(_STEPS_PER_ROW)
                 if rows.setdefault(number, row) is not row:
                     raise ParseError(f"{named(number)} is given twice", Span(source, row[0]))
@@ -106,19 +104,18 @@ def _add_table(
         if key not in rows:
             raise ParseError(f"{named(number)} is missing", span)
         table += numbers[starts[key] : starts[key] + width]
-        offsets.append(rows[key][0])
-    network.factors.append(Potential(scope, table, span, offsets))
+        offsets.append(rows[key][0] - block.start)
+    return table, offsets
 
 
 def _rows_of(
-    entry: Any, network: Network, scope: list[int], source: Source
+    entry: BifToken, start: int, network: Network, scope: list[int]
 ) -> Iterator[tuple[int, _Row]]:
     """The rows that an entry gives, each with its position in the table."""
-    token, height = entry.children[0], network.size(scope[:-1])
-    text, start = str(token), token.start_pos
-    if entry.data == "default":
+    text, source, height = entry.text, network.span.source, network.size(scope[:-1])
+    if entry.kind == "default":
         yield _DEFAULT, (start, text.replace(",", " "))
-    elif entry.data == "table":  # Here the child runs slowest.
+    elif entry.kind == "table":  # Here the child runs slowest.
         network.table(scope, text.replace(",", " "), Span(source, start))
         words = text.replace(",", " ").split()
         yield from ((number, (start, " ".join(words[number::height]))) for number in range(height))

@@ -127,7 +127,7 @@ class NamedNetwork:
                 budget.spend(_STEPS_PER_HEAD)
                 if entry and entry / greatest < sys.float_info.min:
                     message = f"{entry:g} and {greatest:g} are too far apart to be probabilities"
-                    raise ParseError(message, factor.span, "plain queries work all the same")
+                    raise ParseError(message, factor.span, "split the factor in two")
                 if entry:
                     label = entry / greatest
                     yield _rule(head if label == 1 else _disjunction([label], [head]), body)

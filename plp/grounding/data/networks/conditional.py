@@ -27,10 +27,15 @@ def conditional_tables(network: Network, budget: Budget) -> list[Potential]:
         cycle = error.args[1]
         arcs = " -> ".join(variables[index].name for index in cycle)
         raise ParseError(f"the network has a cycle: {arcs}", tables[cycle[0]].span) from None
-    return [_with_distributions(network, tables[index], budget) for index in range(len(variables))]
+    ordered = [tables[index] for index in range(len(variables))]
+    scaled: dict[int, list[float]] = {}  # A reader may share one table among many variables.
+    for factor in ordered:
+        if id(factor.table) not in scaled:
+            scaled[id(factor.table)] = _distributions(network, factor, budget)
+    return [factor._replace(table=scaled[id(factor.table)]) for factor in ordered]
 
 
-def _with_distributions(network: Network, factor: Potential, budget: Budget) -> Potential:
+def _distributions(network: Network, factor: Potential, budget: Budget) -> list[float]:
     width, table = network.size(factor.scope[-1:]), list[float]()
     budget.spend(len(factor.table))
     for number, start in enumerate(range(0, len(factor.table), width)):
@@ -40,4 +45,4 @@ def _with_distributions(network: Network, factor: Potential, budget: Budget) -> 
             message = f"{network.row_name(factor.scope, number)} adds up to {sum(row):g}, not 1"
             raise ParseError(message, Span(factor.span.source, offset))
         table += distribution
-    return factor._replace(table=table)
+    return table

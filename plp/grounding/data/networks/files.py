@@ -9,7 +9,6 @@ from plp.errors import ParseError, PlpError, Source
 from plp.grounding.data.networks.bif import read_bif
 from plp.grounding.data.networks.conditional import conditional_tables
 from plp.grounding.data.networks.elements import parse_xml
-from plp.grounding.data.networks.hugin import read_hugin
 from plp.grounding.data.networks.network import Network
 from plp.grounding.data.networks.uai import read_uai, read_uai_evidence
 from plp.grounding.data.networks.xdsl import read_xdsl
@@ -17,7 +16,14 @@ from plp.grounding.data.networks.xmlbif import read_xmlbif
 from plp.limits import Budget
 from plp.syntax.reader import decode_source, read_bytes
 
-_TEXT_READERS = {".bif": read_bif, ".net": read_hugin, ".hugin": read_hugin, ".uai": read_uai}
+
+def _read_hugin(source: Source, budget: Budget) -> Network:
+    from plp.grounding.data.networks.hugin import read_hugin  # It imports lark, which is slow.
+
+    return read_hugin(source, budget)
+
+
+_TEXT_READERS = {".bif": read_bif, ".net": _read_hugin, ".hugin": _read_hugin, ".uai": read_uai}
 _XML_READERS = {"bif": read_xmlbif, "smile": read_xdsl}
 
 
@@ -46,7 +52,9 @@ def _unpacked(path: str) -> bytes:
 
 def _text(path: str, content: bytes) -> Source:
     """Comments and labels may be in any encoding. `Network` refuses a name that is not UTF-8."""
-    return decode_source(path, content.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), "replace")
+    if b"\r" in content:
+        content = b"\n".join(content.splitlines())
+    return decode_source(path, content, "replace")
 
 
 def _read_as_written(path: str, budget: Budget) -> Network:
