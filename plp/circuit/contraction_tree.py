@@ -1,29 +1,16 @@
-"""The order of a contraction's joins: making it cheap, and making it fit in memory.
-
-A *sliced* variable is given one value at a time, and the results are added up. That trades time
-for memory (Gray and Kourtis, 2021).
-"""
+"""The order of a contraction's joins, and how much effort goes into making it cheap."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
 from plp.circuit.annealing import STEPS_A_ROTATION, Annealer
 from plp.limits import Budget
-from plp.watch import MEGABYTE
 
 # Fitted to the pedigrees, grids and cliques of the UAI competitions, for a pass up and one down.
 _PAIR_COST = 0.05  # That of a cell being 1.
 _STEPS_A_CELL = 0.4
 _FEWEST_SWEEPS, _MOST_SWEEPS = 8, 1 << 14
 _HOPELESS = 2.0**80
-
-BYTES_A_CELL = 8
-_MOST_MEGABYTES = 2048
-_SHARE_OF_LIMIT = 0.5
-_LARGEST_TABLE = 1 << 26  # Limits and Ctrl-C are noticed only between two joins.
-_WORKING_COPIES = 5  # Of the largest table: operands, their transposes, and the result.
-_LEAST_SAVING = 0.01
 
 
 class ContractionTree(NamedTuple):
@@ -58,30 +45,3 @@ def annealed(
             steps = found
         sweeps *= 2
     return tree, steps
-
-
-def sliced(tree: ContractionTree, keeps: bool, budget: Budget) -> tuple[ContractionTree, list[int]]:
-    """The variables to slice so that a pass fits in memory, and a tree to suit.
-
-    With `keeps`, the pass holds all its tables at once.
-    """
-    megabytes = min(_MOST_MEGABYTES, _SHARE_OF_LIMIT * (budget.watch.memory or math.inf))
-    sizes, chosen = tree.sizes, list[int]()
-    while True:
-        cells = {join: math.prod(tree.shape(join)) for join in tree.operands}
-        largest = max(cells.values(), default=0)
-        held = _WORKING_COPIES * largest + (sum(cells.values()) if keeps else 0)
-        if largest <= _LARGEST_TABLE and BYTES_A_CELL * held <= megabytes * MEGABYTE:
-            break
-        savings: Counter[int] = Counter()
-        for join, count in cells.items():
-            budget.spend(10 * len(tree.variables[join]))
-            weight = (count if keeps else 0) + (_WORKING_COPIES * count if count == largest else 0)
-            savings.update({v: weight - weight // tree.sizes[v] for v in tree.variables[join]})
-        best = savings.most_common(1)
-        if not best or (best[0][1] < _LEAST_SAVING * held and largest <= _LARGEST_TABLE):
-            break  # There are many small tables, and the limit itself decides.
-        chosen.append(best[0][0])
-        narrower = [1 if variable in chosen else size for variable, size in enumerate(sizes)]
-        tree, _ = annealed(tree._replace(sizes=narrower), budget)
-    return tree._replace(sizes=sizes), chosen

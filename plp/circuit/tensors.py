@@ -7,7 +7,7 @@ entries within some 300 decimal orders of each other; logarithms hold any.
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -35,13 +35,10 @@ class Tensor(NamedTuple):
         return moved.reshape([math.prod([shape[each] for each in group]) for group in axes])
 
     def at(self, values: Mapping[int, int]) -> "Tensor":
-        """A view in which each of these variables has only the one value."""
-        if not any(variable in values for variable in self.variables):
-            return self
-        index = [
-            slice(values[v], values[v] + 1) if v in values else slice(None) for v in self.variables
-        ]
-        return self._replace(cells=self.cells[tuple(index)])
+        """The view where these variables have these values, and so no axes."""
+        cells = self.cells[(*[values.get(each, slice(None)) for each in self.variables], ...)]
+        rest = [each for each in self.variables if each not in values]
+        return Tensor(rest, cells, self.exponent, self.spread)
 
 
 class Underflow(Exception):
@@ -53,6 +50,7 @@ class Arithmetic(Protocol):
 
     zero: float
     one: float
+    add: np.ufunc
 
     def encode(self, numbers: WideArray) -> Array:
         """Make cells from numbers up to 1."""
@@ -95,9 +93,12 @@ class Arithmetic(Protocol):
     def rescaled(self, tensor: Tensor) -> Tensor:
         """Shift scale from the cells to the exponent, so that another product is safe."""
 
+    def shifted(self, tensor: Tensor, exponent: int) -> Tensor:
+        """The same table with an exponent that is no lower."""
+
 
 class Plain(Arithmetic):
-    zero, one = 0.0, 1.0
+    zero, one, add = 0.0, 1.0, np.add
 
     def encode(self, numbers: WideArray) -> Array:
         cells: Array = np.ldexp(*numbers)
@@ -128,6 +129,13 @@ class Plain(Arithmetic):
         middle, spread = (high + low) // 2, _checked((high - low) / 2 + 2)
         return Tensor(tensor.variables, cells * 2.0**-middle, tensor.exponent + middle, spread)
 
+    def shifted(self, tensor: Tensor, exponent: int) -> Tensor:
+        if (shift := exponent - tensor.exponent) == 0:
+            return tensor
+        spread = tensor.spread + shift
+        _checked(spread / 2)  # It is rescaled before any product.
+        return Tensor(tensor.variables, tensor.cells * 2.0**-shift, exponent, spread)
+
 
 def _checked(spread: float) -> float:
     """Raise `Underflow` unless two tables of this spread can be multiplied and summed."""
@@ -140,7 +148,6 @@ class Logarithms(Arithmetic):
     """Cells are logarithms to base 2."""
 
     zero, one = -math.inf, 0.0
-    _add: ClassVar[np.ufunc]
 
     def encode(self, numbers: WideArray) -> Array:
         cells: Array = _log2(numbers.mantissas) + numbers.exponents
@@ -166,7 +173,7 @@ class Logarithms(Arithmetic):
         step = max(1, _CHUNK // total.size)
         for start in range(1, len(left), step):
             products = left[start : start + step] + right[start : start + step]
-            self._add(total, products[0] if step == 1 else self._add.reduce(products), out=total)
+            self.add(total, products[0] if step == 1 else self.add.reduce(products), out=total)
         return total
 
     def rescaled(self, tensor: Tensor) -> Tensor:
@@ -177,15 +184,18 @@ class Logarithms(Arithmetic):
         shift = 0 if high == self.zero else round(high)
         return Tensor(tensor.variables, tensor.cells - shift, tensor.exponent + shift)
 
+    def shifted(self, tensor: Tensor, exponent: int) -> Tensor:
+        return tensor._replace(cells=tensor.cells + (tensor.exponent - exponent), exponent=exponent)
+
 
 class LogMaxima(Logarithms):
-    _add = np.maximum
+    add = np.maximum
 
 
 class LogSums(Logarithms):
     """Sums are left to plain floats where they can be, with each row and column scaled alone."""
 
-    _add = np.logaddexp2
+    add = np.logaddexp2
 
     def batch_first(self, left: Array, right: Array) -> Array:
         cells = _in_floats(Plain().batch_first, left, right, axis=2)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,6 @@ from plp.circuit.scaled import UNIT_BITS
 Array = NDArray[Any]
 
 _BELOW_ALL = -(1 << 60)
-_VANISHING = -2000  # A shift that leaves nothing of a float.
 
 
 class WideArray(NamedTuple):
@@ -37,22 +35,9 @@ class WideArray(NamedTuple):
         units, bits = np.divmod(self.exponents, UNIT_BITS)
         return np.stack([np.ldexp(self.mantissas, bits), units], axis=-1).ravel()
 
-    @staticmethod
-    def sum(arrays: Iterable[WideArray]) -> WideArray:
-        return reduce(WideArray.plus, arrays)
-
-    def plus(self, other: WideArray) -> WideArray:
-        top = np.maximum(self._magnitudes(), other._magnitudes())
-        total = self._over(top) + other._over(top)
-        return WideArray.of(total, np.where(total > 0, top, 0))
-
-    def rank(self) -> tuple[int, float]:
-        """A key by which single numbers sort."""
-        return int(self._magnitudes()), float(self.mantissas)
-
     def relative_to_greatest(self, starts: Sequence[int]) -> tuple[Array, WideArray]:
         """Cut into runs: the greatest exponent of each, and the numbers with that taken out."""
-        tops = np.maximum.reduceat(self._magnitudes(), starts)
+        tops = np.maximum.reduceat(np.where(self.mantissas > 0, self.exponents, _BELOW_ALL), starts)
         tops[tops == _BELOW_ALL] = 0
         lowered = self.exponents - tops.repeat(np.diff([*starts, len(self.mantissas)]))
         return tops, WideArray(self.mantissas, np.where(self.mantissas > 0, lowered, 0))
@@ -60,16 +45,8 @@ class WideArray(NamedTuple):
     def shares(self, starts: Sequence[int]) -> tuple[WideArray, WideArray]:
         """Cut into runs: the sum of each, and the numbers divided by that, unless it is 0."""
         tops, relative = self.relative_to_greatest(starts)
-        totals = np.add.reduceat(relative._over(0), starts)
+        totals = np.add.reduceat(np.ldexp(*relative), starts)
         divisors = np.where(totals > 0, totals, 1).repeat(np.diff([*starts, len(self.mantissas)]))
         return WideArray.of(totals, tops), WideArray.of(
             self.mantissas / divisors, relative.exponents
         )
-
-    def _magnitudes(self) -> Array:
-        return np.where(self.mantissas > 0, self.exponents, _BELOW_ALL)
-
-    def _over(self, exponents: Array | int) -> Array:
-        """Plain floats, after dividing by a power of 2 that no number exceeds."""
-        floats: Array = np.ldexp(self.mantissas, np.clip(self.exponents - exponents, _VANISHING, 0))
-        return floats

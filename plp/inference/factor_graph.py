@@ -83,14 +83,12 @@ class FactorGraph:
             self.plan()
         width = max(map(len, self._tree.variables))
         self._budget.watch.begin("compiling").count_parts("contraction", width=width)
-        stage, counts = self._budget.watch.begin("evaluating"), [len(each) for each in self._cells]
+        self._budget.watch.begin("evaluating")
+        counts = [len(each) for each in self._cells]
         bounds = [0, *accumulate(counts)]
         places = np.arange(bounds[-1]) - np.repeat(bounds[:-1], counts)
         entries = LeafEntries(bounds, places, WideArray.of(np.concatenate(self._cells)))
-        tree_pass = TreePass(self._tree, entries, maximise, keeps, self._budget)
-        if tree_pass.sliced:
-            stage.count("slices", math.prod([self._tree.sizes[v] for v in tree_pass.sliced]))
-        return tree_pass
+        return TreePass(self._tree, entries, maximise, keeps, self._budget)
 
 
 def _scaled(numbers: WideArray) -> list[Scaled]:
