@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from plp.errors import Note, PlpError, Source
 from plp.grounding.foreign import PythonPredicate
 from plp.grounding.networks import (
     Deferred,
     LoadedNetwork,
+    NetworkProgram,
     load_network,
     markov_directive,
     refuse_markov_network,
@@ -33,6 +34,7 @@ from plp.terms import Term, Value, as_value
 # The other tasks are imported by the methods that need them, to keep a plain query's start short.
 if TYPE_CHECKING:
     from plp.grounding.checking import Findings
+    from plp.grounding.data.networks.clauses import NamedNetwork
     from plp.inference.parallel.workers import Cluster
     from plp.inference.semirings import Semiring
     from plp.results.circuit.circuit import Circuit
@@ -46,7 +48,6 @@ if TYPE_CHECKING:
     from plp.tasks.learning.result import Fit
 
 Path: TypeAlias = "str | os.PathLike[str]"
-AnyState = TypeVar("AnyState", bound="State")
 
 DEFAULT_PROOFS = 20
 _NETWORK_SUFFIXES = (".bif", ".bifxml", ".xmlbif", ".xml", ".net", ".hugin", ".xdsl", ".uai")
@@ -134,15 +135,11 @@ class Model:
     def _query(
         self, goals: Sequence[Goal], given: Given, merge: bool, do: Given, context: Context
     ) -> Answers:
-        network, program = self._network, self._program
-        actions = conditions(do, program.operators)
-        if network and not actions and context.engine in ("auto", "contraction"):
-            if self._deferred or network.is_intact_in(program):
-                from plp.tasks.query.networks import query_network
+        actions = conditions(do, self._program.operators)
+        if not actions and (network := self._as_network(context)):
+            from plp.tasks.query.networks import query_network
 
-                return query_network(
-                    network.named, program, self._whole, goals, given, merge, context
-                )
+            return query_network(network, goals, given, merge, context)
         return query(self._whole(context.budget), goals, given, merge, actions, context)
 
     def mpe(
@@ -152,9 +149,11 @@ class Model:
         from plp.tasks.mpe import likeliest_world
 
         context = Context(options)
-        return self._normalised(
-            likeliest_world(self._whole(context.budget), goal, given, context), context
-        )
+        if network := self._as_network(context):
+            from plp.tasks.network_states import network_mpe
+
+            return network_mpe(network, goal, given, context)
+        return likeliest_world(self._program, goal, given, context)
 
     def map(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> State:
         """The likeliest joint values of the goals' answers or, without goals, of the program's
@@ -163,9 +162,11 @@ class Model:
         from plp.tasks.map import likeliest_state
 
         context = Context(options)
-        return self._normalised(
-            likeliest_state(self._whole(context.budget), goals, given, context), context
-        )
+        if network := self._as_network(context):
+            from plp.tasks.network_states import network_map
+
+            return network_map(network, goals, given, context)
+        return likeliest_state(self._program, goals, given, context)
 
     def dt(self, given: Given = None, **options: Unpack[Options]) -> Strategy:
         """The decisions with the highest expected utility."""
@@ -442,7 +443,9 @@ class Model:
         return f"<Model of {len(self.predicates())} predicates>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (self._settings, self._folder, list(self._whole(Budget()).clauses()))
+        program, network = self._whole(Budget()), self._network
+        tables = network.named if network and network.is_intact_in(program) else None
+        return _restore, (self._settings, self._folder, list(program.clauses()), tables)
 
     def _with(self, program: Program) -> Model:
         return Model(self._settings, self._folder, program, self._network)
@@ -450,13 +453,13 @@ class Model:
     def _whole(self, budget: Budget) -> Program:
         return self._deferred(budget) if self._deferred else self._program
 
-    def _normalised(self, state: AnyState, context: Context) -> AnyState:
-        """The state with its probability given the factors of a Markov network, if there is one."""
-        if markov := markov_directive(self._program):
-            from plp.inference.markov import probability_of_factors
-
-            state.divide_by(probability_of_factors(self._whole(context.budget), markov, context))
-        return state
+    def _as_network(self, context: Context) -> NetworkProgram | None:
+        network, program, tables = self._network, self._program, None
+        if network is None and markov_directive(program) is None:
+            return None
+        if network and context.engine in ("auto", "contraction"):
+            tables = network.named if self._deferred or network.is_intact_in(program) else None
+        return NetworkProgram(program, self._whole, tables)
 
 
 def load(
@@ -512,8 +515,11 @@ def _settings(
     return settings._replace(any_labels=bool(any_labels))
 
 
-def _restore(settings: Settings, folder: str | None, clauses: list[Value]) -> Model:
-    return Model(settings, folder, add_clauses(empty_program(*settings), clauses, Budget(), solve))
+def _restore(
+    settings: Settings, folder: str | None, clauses: list[Value], tables: NamedNetwork | None = None
+) -> Model:
+    program = add_clauses(empty_program(*settings), clauses, Budget(), solve)
+    return Model(settings, folder, program, LoadedNetwork(tables, program) if tables else None)
 
 
 def _reading_budget(options: Options) -> Budget:

@@ -8,6 +8,7 @@ from plp.limits import Budget
 
 # Fitted to the pedigrees, grids and cliques of the UAI competitions, for a pass up and one down.
 _PAIR_COST = 0.05  # That of a cell being 1.
+_PAIR_COST_OF_MAXIMA = 0.25  # BLAS has none.
 _STEPS_A_CELL = 0.4
 _FEWEST_SWEEPS, _MOST_SWEEPS = 8, 1 << 14
 _HOPELESS = 2.0**80
@@ -28,13 +29,13 @@ class ContractionTree(NamedTuple):
 
 
 def annealed(
-    tree: ContractionTree, budget: Budget, step_budget: float = math.inf
+    tree: ContractionTree, maximise: bool, budget: Budget, step_budget: float = math.inf
 ) -> tuple[ContractionTree, float]:
     """A tree over the same leaves, improved for as long as that pays, and its cost in steps.
 
     Each round is twice as long as the last, and none exceeds half the step budget.
     """
-    annealer = Annealer(*tree, _PAIR_COST)
+    annealer = Annealer(*tree, _PAIR_COST_OF_MAXIMA if maximise else _PAIR_COST)
     steps, sweeps = _STEPS_A_CELL * annealer.cost(), _FEWEST_SWEEPS
     while sweeps <= _MOST_SWEEPS and steps < _HOPELESS:
         if STEPS_A_ROTATION * len(tree.operands) * sweeps >= min(steps, step_budget) / 2:

@@ -28,7 +28,8 @@ class DensePass:
         self._entries = LeafEntries(
             contraction.bounds.to_list(), array_of(contraction.place), numbers
         )
-        self._pass = TreePass(annealed(tree, budget)[0], self._entries, maximise, keeps, budget)
+        tree, _ = annealed(tree, maximise, budget)
+        self._pass = TreePass(tree, self._entries, maximise, keeps, budget)
 
     def value(self) -> Scaled:
         return Scaled(*self._pass.value().as_scaled().tolist())

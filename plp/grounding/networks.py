@@ -51,9 +51,9 @@ class Deferred:
 class LoadedNetwork:
     """A network, which knows whether a program still defines its variables as its tables do."""
 
-    def __init__(self, named: NamedNetwork) -> None:
+    def __init__(self, named: NamedNetwork, intact_in: Program | None = None) -> None:
         self.named = named
-        self._definitions: list[object] | None = None
+        self._definitions = intact_in and self._definitions_in(intact_in)
 
     def add_to(self, program: Program, budget: Budget, solver: Solver) -> Program:
         with CollectorPaused():
@@ -81,6 +81,14 @@ class LoadedNetwork:
         functors = [store.functor_named(*indicator) for indicator in self.named.indicators()]
         spaces = USER, INHIBITORS
         return [database.predicate(key_of(each, space)) for each in functors for space in spaces]
+
+
+class NetworkProgram(NamedTuple):
+    """A `program`, which may be an outline of the `whole` one, and any `tables` to answer from."""
+
+    program: Program
+    whole: Callable[[Budget], Program]
+    tables: NamedNetwork | None
 
 
 def load_network(

@@ -1,4 +1,4 @@
-"""The marginals of a product of dense factors, without a lineage or a circuit.
+"""Sums and maxima of a product of dense factors, without a lineage or a circuit.
 
 States that the evidence or the zeros rule out are dropped first. Then each variable gets an
 indicator, by which the sum's derivative is that variable's marginal (Darwiche, 2003).
@@ -29,16 +29,21 @@ class DenseFactor(NamedTuple):
 
 
 class FactorGraph:
-    """The product of some factors, over those states of each variable that are in its `domains`."""
+    """The product of some factors, over those states of each variable that are in its `domains`.
+
+    It is planned either to `maximise`, for `best_state`, or to sum.
+    """
 
     def __init__(
         self,
         sizes: Sequence[int],
         factors: list[DenseFactor],
         domains: Mapping[int, list[int]],
+        maximise: bool,
         budget: Budget,
     ) -> None:
         self._sizes = sizes
+        self._maximise = maximise
         self._budget = budget
         budget.watch.begin("simplifying")
         self._domains, factors = _consistent(sizes, factors, domains, budget)
@@ -52,13 +57,13 @@ class FactorGraph:
     def plan(self, step_budget: float = math.inf) -> float:
         """Improve the order of the contraction, and return the steps that it should take."""
         self._budget.watch.begin("compiling")
-        self._tree, steps = annealed(self._tree, self._budget, step_budget)
+        self._tree, steps = annealed(self._tree, self._maximise, self._budget, step_budget)
         self._is_planned = True
         return steps
 
     def total(self) -> Scaled:
         """The sum over all joint states."""
-        return _scaled(self._pass(maximise=False, keeps=False).value())[0]
+        return _scaled(self._pass(keeps=False).value())[0]
 
     def marginals(self, variables: Iterable[int]) -> tuple[Scaled, dict[int, list[Scaled]]]:
         """The `total`, and the share that each state of these variables has in it."""
@@ -67,7 +72,7 @@ class FactorGraph:
         found: Iterator[Scaled] = iter(())
         if free:
             leaves = [self._indicators[variable] for variable in free]
-            weights = self._pass(maximise=False, keeps=True).derivatives(leaves)
+            weights = self._pass(keeps=True).derivatives(leaves)
             starts = [0, *accumulate(len(self._domains[variable]) for variable in free[:-1])]
             totals, parts = weights.shares(starts)
             total, found = _scaled(totals)[0], iter(_scaled(parts))
@@ -78,7 +83,13 @@ class FactorGraph:
                 row[state] = next(found) if variable in self._indicators else Scaled(1.0)
         return total, shares
 
-    def _pass(self, maximise: bool, keeps: bool) -> TreePass:
+    def best_state(self) -> tuple[Scaled, dict[int, int]]:
+        """The greatest weight of a joint state and, unless that is 0, each variable's state."""
+        tree_pass = self._pass(keeps=True)
+        weight, chosen = _scaled(tree_pass.value())[0], tree_pass.best_values()
+        return weight, {v: left[chosen.get(v, 0)] for v, left in self._domains.items() if left}
+
+    def _pass(self, keeps: bool) -> TreePass:
         if not self._is_planned:
             self.plan()
         width = max(map(len, self._tree.variables))
@@ -88,7 +99,7 @@ class FactorGraph:
         bounds = [0, *accumulate(counts)]
         places = np.arange(bounds[-1]) - np.repeat(bounds[:-1], counts)
         entries = LeafEntries(bounds, places, WideArray.of(np.concatenate(self._cells)))
-        return TreePass(self._tree, entries, maximise, keeps, self._budget)
+        return TreePass(self._tree, entries, self._maximise, keeps, self._budget)
 
 
 def _scaled(numbers: WideArray) -> list[Scaled]:

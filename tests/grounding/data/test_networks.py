@@ -158,6 +158,29 @@ def test_the_files_that_pyagrum_writes(tmp_path, suffix):
         assert found == pytest.approx(expected, abs=1e-5)
 
 
+def test_the_markov_networks_that_pyagrum_writes(tmp_path):
+    pyagrum = pytest.importorskip("pyagrum")
+    pyagrum.initRandom(1)
+    network = pyagrum.fastMRF("a;b[3];c[4];d[3];e;c--a--b;e--b;d--e--a;b--d")
+    pyagrum.saveMRF(network, path := str(tmp_path / "n.uai"))
+    answers, inference = plp.load(path).query(), pyagrum.ShaferShenoyMRFInference(network)
+    for node in network.nodes():
+        expected = inference.posterior(node).tolist()
+        found = [answers[f"'{node}'({state})"] for state in range(len(expected))]
+        assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_repeated_table_is_read_by_each_variables_own_states(load):
+    rows = "{\n  (dry) 0.9, 0.1;\n  (wet) 0.2, 0.8;\n}\n"
+    more = "".join(
+        f"variable {name} {{ type discrete [ 2 ] {{ wet, dry }}; }}\n"
+        f"probability ( {name} | {parent} ) {rows}"
+        for name, parent in [("a", "soil"), ("b", "a"), ("c", "b")]
+    )
+    answers = load("n.bif", BIF + more).query()
+    assert [answers[f"{name}(wet)"] for name in "abc"] == pytest.approx([0.41, 0.613, 0.4709])
+
+
 @pytest.mark.parametrize(
     "state", ["<5", "0-5", ">=7.5", "12+", "a/b", "very dry", "(0-5]", "sèche"]
 )

@@ -26,7 +26,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _STEPS_PER_HEAD = 20
 
 
-class Event(NamedTuple):
+class NetworkEvent(NamedTuple):
     """That a variable is in one of these states."""
 
     variable: int
@@ -62,7 +62,7 @@ class NamedNetwork:
         own = [ALL_FACTORS] if self.network.is_markov else []
         return [*self._directives(), *facts, *own, *self._queries()]
 
-    def events(self, goal: Value) -> list[Event] | None:
+    def events(self, goal: Value) -> list[NetworkEvent] | None:
         """The events that together are the goal's having an answer, if it is of that form."""
         parts = [part for part in operands(goal, ",") if part != "true"]
         if len(parts) > 1 and not is_ground(goal):
@@ -70,7 +70,7 @@ class NamedNetwork:
         events = [event for part in parts if (event := self._event(part))]
         return events if len(events) == len(parts) else None
 
-    def _event(self, literal: Value) -> Event | None:
+    def _event(self, literal: Value) -> NetworkEvent | None:
         holds = True
         while (inner := negated_head(literal)) is not None:
             literal, holds = inner, not holds
@@ -81,10 +81,12 @@ class NamedNetwork:
             return None
         variable, numbers = self._numbers[literal.name]
         if isinstance(state, Var):
-            return Event(variable, list(numbers.values()) if holds else [])
+            return NetworkEvent(variable, list(numbers.values()) if holds else [])
         if holds:
-            return Event(variable, [numbers[state]] if state in numbers else [])
-        return Event(variable, [number for other, number in numbers.items() if other != state])
+            return NetworkEvent(variable, [numbers[state]] if state in numbers else [])
+        return NetworkEvent(
+            variable, [number for other, number in numbers.items() if other != state]
+        )
 
     @cached_property
     def _numbers(self) -> dict[str, tuple[int, dict[Value, int]]]:
@@ -96,7 +98,7 @@ class NamedNetwork:
 
     def _directives(self) -> list[Value]:
         tabled = [Term("/", name, arity) for name, arity in self.indicators() if arity]
-        directives = [Term("bayesian_network", tabled)]
+        directives = [Term("bayesian_network", [*tabled])]
         if self.network.is_markov:
             sizes = [len(atoms) for atoms in self.atoms]
             greatest = [max(factor.table) or 1.0 for factor in self.network.factors]

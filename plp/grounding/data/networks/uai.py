@@ -20,6 +20,8 @@ _PYAGRUM_LAYOUT = (
     r"   # .*\n\n\n[0-9]+\n",
     r"   # .*\n+[0-9]+\n  [0-9]",
 )
+# In a Markov network it runs the variable of the lowest number fastest, whatever the scope says.
+_PYAGRUM_MARKOV = re.compile(r"# nbr (Nodes|Factors)")
 _STEPS_PER_WORD = 50
 _MOST_UNLISTED_STATES = 1000  # A variable of a Markov network may be in no table.
 
@@ -75,15 +77,17 @@ def read_uai(source: Source, budget: Budget) -> Network:
         size = words.count(f"the number of states of the variable {index}", _MOST_UNLISTED_STATES)
         network.add_variable(str(index), map(str, range(size)), words.span)
     scopes = [_scope(network, words) for _ in range(words.count("the number of tables"))]
-    is_reversed = _is_from_pyagrum(source.text, len(scopes))
+    if network.is_markov and _PYAGRUM_MARKOV.search(source.text):
+        scopes = [sorted(scope, reverse=True) for scope in scopes]
+    elif not network.is_markov and _is_from_pyagrum(source.text, len(scopes)):
+        scopes = [[*scope[-2::-1], scope[-1]] for scope in scopes]
     for number, scope in enumerate(scopes):
         what = f"the factor {number}" if network.is_markov else f"the table of {scope[-1]}"
         count, size = words.count(f"the size of {what}"), network.size(scope)
         if count != size:
             raise ParseError(f"{what} needs {size} numbers, but declares {count}", words.span)
-        ordered = [*scope[-2::-1], scope[-1]] if is_reversed else scope
         table = read_numbers(words.run(count), count, what, words.span)
-        network.factors.append(Potential(ordered, table, words.span))
+        network.factors.append(Potential(scope, table, words.span))
     if words.word():
         raise ParseError("syntax error: the file goes on after its last table", words.span)
     return network
