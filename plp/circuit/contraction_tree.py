@@ -10,6 +10,7 @@ from plp.limits import Budget
 _PAIR_COST = 0.05  # That of a cell being 1.
 _PAIR_COST_OF_MAXIMA = 0.25  # BLAS has none.
 _STEPS_A_CELL = 0.4
+_ROUND_SHARE = 1 / 8  # What a round of annealing may cost, relative to the contraction.
 _FEWEST_SWEEPS, _MOST_SWEEPS = 8, 1 << 14
 _HOPELESS = 2.0**80
 
@@ -38,7 +39,8 @@ def annealed(
     annealer = Annealer(*tree, _PAIR_COST_OF_MAXIMA if maximise else _PAIR_COST)
     steps, sweeps = _STEPS_A_CELL * annealer.cost(), _FEWEST_SWEEPS
     while sweeps <= _MOST_SWEEPS and steps < _HOPELESS:
-        if STEPS_A_ROTATION * len(tree.operands) * sweeps >= min(steps, step_budget) / 2:
+        cost = STEPS_A_ROTATION * len(tree.operands) * sweeps
+        if cost >= _ROUND_SHARE * steps or 2 * cost > step_budget:
             break
         annealer.anneal(sweeps, budget)
         if (found := _STEPS_A_CELL * annealer.cost()) < steps:

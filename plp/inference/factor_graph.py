@@ -16,9 +16,11 @@ from plp.circuit.scaled import Scaled
 from plp.circuit.tree_pass import LeafEntries, TreePass
 from plp.circuit.wide import Array, WideArray
 from plp.compiler.decomposition import decompose, downwards
+from plp.errors import LimitError
 from plp.limits import Budget
 
 _STEPS_A_FACTOR = 200
+_MOST_STEPS = 1e15  # About a year.
 
 
 class DenseFactor(NamedTuple):
@@ -50,16 +52,15 @@ class FactorGraph:
         budget.watch.begin("compiling")
         builder = _TreeBuilder([len(self._domains.get(v, ())) for v in range(len(sizes))], budget)
         self._tree = builder.tree(factors)
-        self._is_planned = False
+        self._steps: float | None = None
         self._indicators = builder.indicators
         self._cells = builder.cells
 
     def plan(self, step_budget: float = math.inf) -> float:
         """Improve the order of the contraction, and return the steps that it should take."""
         self._budget.watch.begin("compiling")
-        self._tree, steps = annealed(self._tree, self._maximise, self._budget, step_budget)
-        self._is_planned = True
-        return steps
+        self._tree, self._steps = annealed(self._tree, self._maximise, self._budget, step_budget)
+        return self._steps
 
     def total(self) -> Scaled:
         """The sum over all joint states."""
@@ -90,9 +91,10 @@ class FactorGraph:
         return weight, {v: left[chosen.get(v, 0)] for v, left in self._domains.items() if left}
 
     def _pass(self, keeps: bool) -> TreePass:
-        if not self._is_planned:
-            self.plan()
+        steps = self.plan() if self._steps is None else self._steps
         width = max(map(len, self._tree.variables))
+        if steps > _MOST_STEPS:
+            raise LimitError(f"contraction cannot run: the network is of width {width}")
         self._budget.watch.begin("compiling").count_parts("contraction", width=width)
         self._budget.watch.begin("evaluating")
         counts = [len(each) for each in self._cells]

@@ -7,7 +7,7 @@ import numpy as np
 
 from plp.circuit.scaled import Scaled
 from plp.errors import LimitError
-from plp.grounding.data.networks.clauses import ALL_FACTORS, NetworkEvent, NamedNetwork
+from plp.grounding.data.networks.clauses import ALL_FACTORS, NamedNetwork, NetworkEvent
 from plp.grounding.data.networks.network import Network
 from plp.grounding.question import Grounding
 from plp.inference.conflict import minimal_conflict

@@ -297,7 +297,7 @@ def test_what_else_is_refused(pair, tmp_path):
 @pytest.mark.parametrize(
     ("content", "weight"),
     [("1 1 2", 21), ("1\n1 1 2\n", 21), ("2\r\n1 2\r\n0 0\r\n", 3), ("1\n2 1 2 0 0", 3)]
-    + [(none, 36) for none in ["0", "1\n0\n", ""]],
+    + [(none, 36) for none in ["0", "1\n0\n"]],
 )
 def test_each_layout_of_evidence(pair, tmp_path, content, weight):
     (tmp_path / "n.evid").write_bytes(content.encode())
@@ -308,6 +308,7 @@ def test_each_layout_of_evidence(pair, tmp_path, content, weight):
 @pytest.mark.parametrize(
     ("content", "line", "words"),
     [
+        ("", 1, "is empty"),
         ("1\n2 0", 2, "no variable 2"),
         ("1\n0 2", 2, "variable 0 has no state 2"),
         ("2\n0 1", 2, "found the end of the file"),
@@ -337,3 +338,15 @@ def test_the_command_and_the_repl(pair, tmp_path):
     done = run("repl", *flags, cwd=tmp_path, stdin=entries)
     totals = [line.split()[-1] for line in done.stdout.splitlines() if "%" in line]
     assert totals == ["21", "36", "13"]
+
+
+def test_evidence_may_be_what_makes_a_network_narrow(tmp_path, monkeypatch):
+    monkeypatch.setattr(contraction_tree, "_MOST_SWEEPS", 8)
+    scopes = [f"2 {one} {other}" for one in range(70) for other in range(one)]
+    lines = ["MARKOV 70", "2 " * 70, str(len(scopes)), *scopes, "4 1 1 1 2 " * len(scopes)]
+    (tmp_path / "n.uai").write_text("\n".join(lines))
+    given = [text(variable, 0) for variable in range(2, 70)]
+    answers = plp.load(tmp_path / "n.uai").query(given=given)
+    assert answers["'0'(1)"] == pytest.approx(3 / 5)
+    with pytest.raises(plp.LimitError, match="cannot run: the network is of width"):
+        assert answers.evidence_probability

@@ -108,7 +108,7 @@ def read_uai_evidence(source: Source, network: Network, budget: Budget) -> list[
     words = _Words(source, budget)
     rows = [row for line in words.text.splitlines() if (row := line.split())]
     if not rows:
-        return []
+        raise ParseError("this file is empty", words.span, "write 0 for no evidence")
     count, first = words.integer("the number of observations"), words.span
     has_cases = len(rows) == count + 1 and all(len(row) % 2 for row in rows) and len(rows[0]) == 1
     if has_cases and count > 1:
