@@ -14,7 +14,6 @@ from plp.grounding.foreign import PythonPredicate
 from plp.grounding.networks import (
     Deferred,
     LoadedNetwork,
-    NetworkProgram,
     load_network,
     markov_directive,
     refuse_markov_network,
@@ -35,6 +34,7 @@ from plp.terms import Term, Value, as_value
 if TYPE_CHECKING:
     from plp.grounding.checking import Findings
     from plp.grounding.data.networks.clauses import NamedNetwork
+    from plp.inference.networks import NetworkProgram
     from plp.inference.parallel.workers import Cluster
     from plp.inference.semirings import Semiring
     from plp.results.circuit.circuit import Circuit
@@ -457,6 +457,8 @@ class Model:
         network, program, tables = self._network, self._program, None
         if network is None and markov_directive(program) is None:
             return None
+        from plp.inference.networks import NetworkProgram
+
         if network and context.engine in ("auto", "contraction"):
             tables = network.named if self._deferred or network.is_intact_in(program) else None
         return NetworkProgram(program, self._whole, tables)

@@ -8,7 +8,7 @@ and the evidence, and the tables give the numbers.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from plp.errors import ProgramError
 from plp.grounding.clauses.bodies import CONSTRUCTS
@@ -83,14 +83,6 @@ class LoadedNetwork:
         return [database.predicate(key_of(each, space)) for each in functors for space in spaces]
 
 
-class NetworkProgram(NamedTuple):
-    """A `program`, which may be an outline of the `whole` one, and any `tables` to answer from."""
-
-    program: Program
-    whole: Callable[[Budget], Program]
-    tables: NamedNetwork | None
-
-
 def load_network(
     program: Program, path: str, budget: Budget, solver: Solver
 ) -> tuple[Program, LoadedNetwork, Deferred | None]:
@@ -112,14 +104,15 @@ def declared_networks(program: Program) -> list[set[Indicator]]:
     return [set(map(indicator_of, listed(each.args[0]))) for each in declarations if each]
 
 
-class MarkovDirective(NamedTuple):
+class MarkovDirective:
     """The goal that every world is conditioned on.
 
     Its probability times `e ** log_scale` is the partition function.
     """
 
-    factors: Value
-    log_scale: float
+    def __init__(self, factors: Value, log_scale: float) -> None:
+        self.factors = factors
+        self.log_scale = log_scale
 
 
 def markov_directive(program: Program) -> MarkovDirective | None:

@@ -9,6 +9,7 @@ from plp.circuit.scaled import Scaled
 from plp.errors import LimitError
 from plp.grounding.data.networks.clauses import ALL_FACTORS, NamedNetwork, NetworkEvent
 from plp.grounding.data.networks.network import Network
+from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.inference.conflict import minimal_conflict
 from plp.inference.context import Context
@@ -25,6 +26,14 @@ _FIRST_ROUND, _FIRST_ROUND_IF_MARKOV = 1e7, 4e7
 _GROWTH = 4
 _WORTH_CONTRACTING = 16  # Times a round's step budget.
 _IN_REACH = 1e11
+
+
+class NetworkProgram(NamedTuple):
+    """A `program`, which may be an outline of the `whole` one, and any `tables` to answer from."""
+
+    program: Program
+    whole: Callable[[Budget], Program]
+    tables: NamedNetwork | None
 
 
 class TableQuestion(NamedTuple):

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 from plp.circuit.scaled import Scaled
 from plp.grounding.data.networks.clauses import NetworkEvent
-from plp.grounding.networks import NetworkProgram, markov_directive
+from plp.grounding.networks import markov_directive
 from plp.grounding.program import Program
 from plp.inference.context import Context
 from plp.inference.goals import grounded
 from plp.inference.markov import probability_of_factors
-from plp.inference.networks import TableQuestion, are_events, table_question
+from plp.inference.networks import NetworkProgram, TableQuestion, are_events, table_question
 from plp.results.explanation import Explanation, State
 from plp.results.keys import TermMap
 from plp.syntax.goals import Asked, Given, Goal, asked, conditions

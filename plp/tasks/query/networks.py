@@ -5,10 +5,9 @@ from functools import reduce
 
 from plp.circuit.scaled import Scaled
 from plp.grounding.data.networks.clauses import NetworkEvent
-from plp.grounding.networks import NetworkProgram
 from plp.inference.context import Context
 from plp.inference.goals import grounded
-from plp.inference.networks import are_events, table_question
+from plp.inference.networks import NetworkProgram, are_events, table_question
 from plp.syntax.goals import Given, Goal, asked, conditions
 from plp.tasks.query.result import Answers
 from plp.tasks.query.task import answers_from_lineage, query
