@@ -5,13 +5,13 @@ entries within some 300 decimal orders of each other; logarithms hold any.
 """
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from plp.circuit.wide import Array, WideArray
 
 _FLOAT_BITS = 980
 _JOINS_BETWEEN_SHIFTS = 32
@@ -34,6 +34,12 @@ class Tensor(NamedTuple):
         moved = self.cells.transpose([each for group in axes for each in group])
         return moved.reshape([math.prod([shape[each] for each in group]) for group in axes])
 
+    def at(self, values: Mapping[int, int]) -> "Tensor":
+        """The view where these variables have these values, and so no axes."""
+        cells = self.cells[(*[values.get(each, slice(None)) for each in self.variables], ...)]
+        rest = [each for each in self.variables if each not in values]
+        return Tensor(rest, cells, self.exponent, self.spread)
+
 
 class Underflow(Exception):
     """Plain floats might lose an entry."""
@@ -43,12 +49,17 @@ class Arithmetic(Protocol):
     """A representation of cells, with the matrix products from which a join is made."""
 
     zero: float
+    one: float
+    add: np.ufunc
 
-    def encode(self, mantissas: Array, exponents: Array) -> tuple[Array, float]:
-        """Make cells, and their spread, from mantissas up to 1 and exponents up to 0."""
+    def encode(self, numbers: WideArray) -> Array:
+        """Make cells from numbers up to 1."""
 
-    def decode(self, cells: Array) -> tuple[Array, Array]:
-        """Split cells into mantissas and binary exponents."""
+    def spreads(self, lowest: Array) -> Array:
+        """The spreads of such tables, given the lowest exponent of each."""
+
+    def decode(self, cells: Array, exponents: Array | int) -> WideArray:
+        """The numbers `cells * 2 ** exponents`."""
 
     def product(self, one: Tensor, other: Tensor, kept: Sequence[int]) -> Tensor:
         """Multiply, and sum out the shared variables that are not kept."""
@@ -82,15 +93,23 @@ class Arithmetic(Protocol):
     def rescaled(self, tensor: Tensor) -> Tensor:
         """Shift scale from the cells to the exponent, so that another product is safe."""
 
+    def shifted(self, tensor: Tensor, exponent: int) -> Tensor:
+        """The same table with an exponent that is no lower."""
+
 
 class Plain(Arithmetic):
-    zero = 0.0
+    zero, one, add = 0.0, 1.0, np.add
 
-    def encode(self, mantissas: Array, exponents: Array) -> tuple[Array, float]:
-        return np.ldexp(mantissas, exponents), _checked(1.0 - exponents.min(initial=0))
+    def encode(self, numbers: WideArray) -> Array:
+        cells: Array = np.ldexp(*numbers)
+        return cells
 
-    def decode(self, cells: Array) -> tuple[Array, Array]:
-        return np.frexp(cells)
+    def spreads(self, lowest: Array) -> Array:
+        _checked(1.0 - lowest.min())
+        return 1.0 - lowest
+
+    def decode(self, cells: Array, exponents: Array | int) -> WideArray:
+        return WideArray.of(cells, exponents)
 
     def batch_first(self, left: Array, right: Array) -> Array:
         cells: Array = left * right if left.shape[2] == 1 else left @ right
@@ -110,6 +129,13 @@ class Plain(Arithmetic):
         middle, spread = (high + low) // 2, _checked((high - low) / 2 + 2)
         return Tensor(tensor.variables, cells * 2.0**-middle, tensor.exponent + middle, spread)
 
+    def shifted(self, tensor: Tensor, exponent: int) -> Tensor:
+        if (shift := exponent - tensor.exponent) == 0:
+            return tensor
+        spread = tensor.spread + shift
+        _checked(spread / 2)  # It is rescaled before any product.
+        return Tensor(tensor.variables, tensor.cells * 2.0**-shift, exponent, spread)
+
 
 def _checked(spread: float) -> float:
     """Raise `Underflow` unless two tables of this spread can be multiplied and summed."""
@@ -119,20 +145,20 @@ def _checked(spread: float) -> float:
 
 
 class Logarithms(Arithmetic):
-    """Cells are logarithms to base 2, and are added or maximised."""
+    """Cells are logarithms to base 2."""
 
-    zero = -math.inf
+    zero, one = -math.inf, 0.0
 
-    def __init__(self, maximise: bool) -> None:
-        self._add: np.ufunc = np.maximum if maximise else np.logaddexp2
+    def encode(self, numbers: WideArray) -> Array:
+        cells: Array = _log2(numbers.mantissas) + numbers.exponents
+        return cells
 
-    def encode(self, mantissas: Array, exponents: Array) -> tuple[Array, float]:
-        with np.errstate(divide="ignore"):
-            return np.log2(mantissas) + exponents, 0.0
+    def spreads(self, lowest: Array) -> Array:
+        return np.zeros(len(lowest))
 
-    def decode(self, cells: Array) -> tuple[Array, Array]:
-        exponents = np.where(cells == self.zero, 0.0, np.floor(cells))
-        return np.exp2(cells - exponents), exponents
+    def decode(self, cells: Array, exponents: Array | int) -> WideArray:
+        whole = np.where(cells == self.zero, 0.0, np.floor(cells))
+        return WideArray.of(np.exp2(cells - whole), whole.astype(np.int64) + exponents)
 
     def batch_first(self, left: Array, right: Array) -> Array:
         return self._summed(left[:, :, :, None], right[:, None], axis=2)
@@ -147,7 +173,7 @@ class Logarithms(Arithmetic):
         step = max(1, _CHUNK // total.size)
         for start in range(1, len(left), step):
             products = left[start : start + step] + right[start : start + step]
-            self._add(total, products[0] if step == 1 else self._add.reduce(products), out=total)
+            self.add(total, products[0] if step == 1 else self.add.reduce(products), out=total)
         return total
 
     def rescaled(self, tensor: Tensor) -> Tensor:
@@ -157,3 +183,51 @@ class Logarithms(Arithmetic):
         high = tensor.cells.max()
         shift = 0 if high == self.zero else round(high)
         return Tensor(tensor.variables, tensor.cells - shift, tensor.exponent + shift)
+
+    def shifted(self, tensor: Tensor, exponent: int) -> Tensor:
+        return tensor._replace(cells=tensor.cells + (tensor.exponent - exponent), exponent=exponent)
+
+
+class LogMaxima(Logarithms):
+    add = np.maximum
+
+
+class LogSums(Logarithms):
+    """Sums are left to plain floats where they can be, with each row and column scaled alone."""
+
+    add = np.logaddexp2
+
+    def batch_first(self, left: Array, right: Array) -> Array:
+        cells = _in_floats(Plain().batch_first, left, right, axis=2)
+        return super().batch_first(left, right) if cells is None else cells
+
+    def batch_last(self, left: Array, right: Array) -> Array:
+        cells = _in_floats(Plain().batch_last, left, right, axis=1)
+        return super().batch_last(left, right) if cells is None else cells
+
+
+def _in_floats(
+    multiply: Callable[[Array, Array], Array], left: Array, right: Array, axis: int
+) -> Array | None:
+    """The product of logarithms over this axis of `left`, unless a cell might have underflowed."""
+    if left.shape[axis] == 1:
+        return None
+    left_top = left.max(axis, keepdims=True, initial=-sys.float_info.max / 4)
+    right_top = right.max(axis - 1, keepdims=True, initial=-sys.float_info.max / 4)
+    left, right = left - left_top, right - right_top
+    cells = multiply(np.exp2(left), np.exp2(right))
+    # What underflows adds nothing to a sum that is well within the range.
+    if cells.min() < 2.0 ** -(_FLOAT_BITS - 80):
+        lowest = sum(each.min(where=each > -math.inf, initial=0) for each in (left, right))
+        if lowest < -_FLOAT_BITS:
+            return None
+    cells = _log2(cells)
+    cells += left_top
+    cells += right_top
+    return cells
+
+
+def _log2(cells: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        logarithms: Array = np.log2(cells)
+    return logarithms

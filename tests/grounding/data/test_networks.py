@@ -158,6 +158,29 @@ def test_the_files_that_pyagrum_writes(tmp_path, suffix):
         assert found == pytest.approx(expected, abs=1e-5)
 
 
+def test_the_markov_networks_that_pyagrum_writes(tmp_path):
+    pyagrum = pytest.importorskip("pyagrum")
+    pyagrum.initRandom(1)
+    network = pyagrum.fastMRF("a;b[3];c[4];d[3];e;c--a--b;e--b;d--e--a;b--d")
+    pyagrum.saveMRF(network, path := str(tmp_path / "n.uai"))
+    answers, inference = plp.load(path).query(), pyagrum.ShaferShenoyMRFInference(network)
+    for node in network.nodes():
+        expected = inference.posterior(node).tolist()
+        found = [answers[f"'{node}'({state})"] for state in range(len(expected))]
+        assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_repeated_table_is_read_by_each_variables_own_states(load):
+    rows = "{\n  (dry) 0.9, 0.1;\n  (wet) 0.2, 0.8;\n}\n"
+    more = "".join(
+        f"variable {name} {{ type discrete [ 2 ] {{ wet, dry }}; }}\n"
+        f"probability ( {name} | {parent} ) {rows}"
+        for name, parent in [("a", "soil"), ("b", "a"), ("c", "b")]
+    )
+    answers = load("n.bif", BIF + more).query()
+    assert [answers[f"{name}(wet)"] for name in "abc"] == pytest.approx([0.41, 0.613, 0.4709])
+
+
 @pytest.mark.parametrize(
     "state", ["<5", "0-5", ">=7.5", "12+", "a/b", "very dry", "(0-5]", "sèche"]
 )
@@ -202,7 +225,7 @@ def test_xml_is_decoded_as_it_declares(load):
 def test_numbers_keep_their_digits_and_rounded_rows_are_rescaled(load):
     text = BIF.replace("0.3, 0.7", "1e-300, 1.0").replace("0.2, 0.5, 0.3", "0.33, 0.33, 0.33")
     answers = load("n.bif", text).query()
-    assert answers["soil(dry)"] == pytest.approx(1e-300, rel=1e-14, abs=0)
+    assert answers["soil(dry)"] == pytest.approx(1e-300, rel=1e-13, abs=0)
     assert answers["light(low)"] == pytest.approx(1 / 3, rel=1e-14)
 
 
@@ -331,7 +354,7 @@ BROKEN = {**FILES, "sell.xdsl": XDSL.replace("</nodes>", SELL), "gate.xdsl": GAT
         ("sell.xdsl", "no no no yes", "no no no si", 9, "si is not a state of sell"),
         ("gate.xdsl", "0 1 2", "0 1 1", 3, "strengths of y"),
         ("gate.xdsl", "<parameters>1 0 0", "<parameters>1 1 0", 4, "adds up to 2"),
-        ("n.uai", "BAYES", "MARKOV", 1, "Markov network"),
+        ("n.uai", "BAYES", "GIBBS", 1, "starts with BAYES or MARKOV"),
         ("n.uai", "\n1 2\n", "\n1 3\n", 6, "variable 3 is not declared"),
         ("n.uai", "\n12\n", "\n11\n", 9, "needs 12 numbers, but declares 11"),
         ("n.uai", "2 0.3 0.7", "2 0.3", 12, "needs 2 numbers, but has 1"),

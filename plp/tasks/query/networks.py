@@ -1,0 +1,55 @@
+"""`Model.query` on a network: from its tables if they can answer, and else from its clauses."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from plp.circuit.scaled import Scaled
+from plp.grounding.data.networks.clauses import NetworkEvent
+from plp.inference.context import Context
+from plp.inference.goals import grounded
+from plp.inference.networks import NetworkProgram, are_events, table_question
+from plp.syntax.goals import Given, Goal, asked, conditions
+from plp.tasks.query.result import Answers
+from plp.tasks.query.task import answers_from_lineage, query
+
+
+def query_network(
+    source: NetworkProgram, goals: Sequence[Goal], given: Given, merge: bool, context: Context
+) -> Answers:
+    (program, whole, tables), budget = source, context.budget
+    operators = program.operators
+    wanted, observed = [asked(goal, operators) for goal in goals], conditions(given, operators)
+
+    def from_clauses(context: Context) -> Answers:
+        return query(whole(context.budget), wanted, observed, merge, None, context)
+
+    if tables is None or not are_events(tables, wanted, observed):
+        return from_clauses(context)
+    grounding = grounded(program, wanted, observed, merge, budget)
+    if (question := table_question(tables, grounding)) is None:  # So it is no outline.
+        return answers_from_lineage(program, grounding, observed, merge, context)
+    variables = dict.fromkeys(event.variable for events in question.answers for event in events)
+    graph = question.graph(variables, budget)
+    if (answers := question.race(graph, from_clauses, context)) is not None:
+        return answers
+    total, shares = graph.marginals(variables)
+    if total.is_zero():
+        question.refuse_evidence(grounding, observed, budget)
+    found = [_probability(events, shares) for events in question.answers]
+    is_observed = any(question.evidence)
+    likelihood = total.at_most_one() if is_observed else Scaled(1.0)
+    answers = Answers(len(found), grounding, found.__getitem__, likelihood, operators, merge)
+    if tables.network.is_markov:
+        unobserved = context.later(lambda later: question.total([], later.budget))
+        answers.weigh(total, unobserved if is_observed else None)
+    return answers
+
+
+def _probability(events: list[NetworkEvent], shares: dict[int, list[Scaled]]) -> Scaled:
+    if not events:
+        return Scaled(1.0)
+    [(variable, states)] = events
+    row = shares[variable]
+    if len(states) == len(row):
+        return Scaled(1.0)
+    return reduce(Scaled.plus, [row[state] for state in states], Scaled()).at_most_one()
