@@ -19,6 +19,7 @@ from plp.lineage.graph import Lineage
 from plp.lineage.literals import TRUE, atom_literal
 from plp.lineage.rewrite import Rewriter, rewritten
 from plp.lineage.simplify import simplified, weight_assumptions
+from plp.lineage.symmetric import with_undirected_links
 from plp.lineage.unroll import Unrolled
 
 _SHARED: Final = -1
@@ -40,6 +41,7 @@ class QueryNodes:
         self.root_node: Final = Ints(count, ONE)
         self.query_roots: Final = Ints()
         self.evidence_roots: Final = Ints()
+        self.twins: Final = Ints()  # Pairs of choices that must keep the same weights.
 
 
 @final
@@ -63,6 +65,7 @@ class Compiler:
         self._cone: Final = Cone(self.formula)
         self._read_once: Final = ReadOnce(self.formula, self.builder)
         self._rewriter: Rewriter | None = None
+        self._twins: Ints | None = None
 
     def conjunction(self, literals: Ints) -> i64:
         """The node for the worlds where all the literals hold."""
@@ -99,9 +102,12 @@ class Compiler:
         """Raise if the literals depend on an atom that is undefined in some world."""
         self._stratified(self._rewrite(requiring(literals)))
 
-    def queries(self, queries: Ints, evidence: Ints) -> QueryNodes:
-        """Compile the marginals of the queries given the evidence."""
+    def queries(self, queries: Ints, evidence: Ints, fixed_weights: bool = False) -> QueryNodes:
+        """Compile the marginals of the queries given the evidence. With `fixed_weights` the circuit
+        may use one choice for two of the same weights, which keeps nothing but probabilities.
+        """
         answers = QueryNodes(queries.size)
+        self._twins = answers.twins if fixed_weights else None
         roots = requiring(evidence)
         self._answer_simple_queries(queries, cone_of(self.formula, evidence), answers, roots)
         if not roots.count():
@@ -180,6 +186,8 @@ class Compiler:
             return [whole]
         stage = self._budget.watch.begin("simplifying")
         formula = simplified(formula, self._budget)
+        if self._twins is not None:
+            formula = with_undirected_links(formula, self._twins, self._budget)
         stage.count("atoms", formula.atom_count() - 1)
         stage.count("rules", formula.rules.count())
         stage.count("choices", formula.choice_count())

@@ -14,6 +14,7 @@ from plp.inference.conflict import impossible
 from plp.inference.context import Context
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
+from plp.lineage.symmetric import are_still_twins
 
 _BYTES_A_VALUE = 16
 
@@ -42,11 +43,18 @@ def marginals_if_possible(
 ) -> Marginals | None:
     """As `marginals`, but return None if the evidence holds in no world."""
 
-    def compiled() -> tuple[FlatCircuit, QueryNodes]:
-        return compile_queries(lineage, queries, evidence, budget, context.engine, dense=True)
+    def compiled(fixed_weights: bool) -> tuple[FlatCircuit, QueryNodes]:
+        def compile() -> tuple[FlatCircuit, QueryNodes]:
+            compiler = context.compiler(lineage, queries.size, dense=True)
+            answers = compiler.queries(queries, evidence, fixed_weights)
+            return compiler.finish(), answers
+
+        return context.compiled(f"query {fixed_weights}", lineage, queries, evidence, compile)
 
     budget = context.budget
-    circuit, answers = context.compiled("query", lineage, queries, evidence, compiled)
+    circuit, answers = compiled(fixed_weights=True)
+    if not are_still_twins(lineage.choices, answers.twins):  # A memo's circuit had other weights.
+        circuit, answers = compiled(fixed_weights=False)
     if ZERO in answers.evidence_roots:
         return None
     nodes = circuit.node_count()

@@ -1,7 +1,8 @@
 """Circuits that are kept from one question for the next.
 
-A circuit depends on the shape of the lineage and on which weights are 0, and on nothing else. So
-a question is always grounded afresh, and no change to a program can make a kept circuit stale.
+A circuit depends on the shape of the lineage and on which weights are 0. (One that needs some
+weights to be equal lists them, and `marginals` checks.) So a question is always grounded afresh,
+and no change to a program can make a kept circuit stale.
 """
 
 from array import array

@@ -7,6 +7,7 @@ from plp.limits import Budget
 from plp.lineage.absorb import without_absorbed_rules
 from plp.lineage.associative import with_linear_recursion
 from plp.lineage.cone import Cone
+from plp.lineage.equivalent import with_equivalent_atoms_merged
 from plp.lineage.evidence import with_evidence_spread
 from plp.lineage.formula import LogicFormula, Roots
 from plp.lineage.inline import with_single_uses_inlined
@@ -36,6 +37,7 @@ def weight_assumptions(formula: LogicFormula) -> Assumptions:
 def simplified(formula: LogicFormula, budget: Budget) -> LogicFormula:
     """Simplify a rewritten formula that has no cycle through negation."""
     formula = without_absorbed_rules(with_linear_recursion(formula, budget), budget)
+    formula = with_equivalent_atoms_merged(formula, budget)
     recover_variables(formula, budget)
     return with_single_uses_inlined(with_evidence_spread(formula, budget), budget)
 

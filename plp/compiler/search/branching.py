@@ -27,8 +27,10 @@ class Branching:
     def __init__(self, formula: LogicFormula) -> None:
         self._formula: Final = formula
         self._uses: Final = ChoiceUses(formula)
-        # For a choice on a cycle, the atom whose truth makes its rule ready.
+        # For a choice on a cycle, the atom whose truth makes its rule ready. A link that works both
+        # ways has either end as its trigger, so `_ends` keeps the two in one exclusive or.
         self._trigger: Final = Ints(formula.choice_count(), _NO_TRIGGER)
+        self._ends: Final = Ints(formula.choice_count())
         rules = formula.rules
         for choice in range(formula.choice_count()):
             rule = self._uses.first_rule[choice]
@@ -37,6 +39,7 @@ class Branching:
                 for index in range(rules.start(rule), rules.end(rule)):
                     if formula.is_recursive(rules.literals[index], rules.head[rule]):
                         self._trigger[choice] = index_of(rules.literals[index])
+                        self._ends[choice] = self._trigger[choice] ^ rules.head[rule]
         self._score: Final = Ints(formula.choice_count())
         self._scored: Final = Marks(formula.choice_count())
         self._best: i64 = NO_CHOICE
@@ -59,6 +62,8 @@ class Branching:
             for index in range(rule + 2, rule if recursive else end):
                 if is_outcome(residual[index]):
                     choice = formula.choice_of[index_of(residual[index])]
+                    if head == self._trigger[choice]:
+                        self._trigger[choice] ^= self._ends[choice]
                     if ready or not self._uses.is_selector(choice):
                         self._count(choice, False)
             rule = end
