@@ -40,7 +40,7 @@ class TableMaker:
     def __init__(self, factors: Factors, plan: Plan) -> None:
         self.factors: Final = factors
         self.layout: Final = RowLayout(factors, plan)
-        self.supports: Final = Supports(self.layout.words, factors.budget)
+        self.supports: Final = Supports(self.layout, factors.budget)
 
     def for_bag(self, bag: Scope, checked: set[int], pivots: i64) -> TableBuilder:
         layout = self.layout

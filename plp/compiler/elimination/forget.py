@@ -33,7 +33,7 @@ class ForgetStep:
         variables = layout.variables
         self._layout: Final = layout
         self._supports: Final = supports
-        self._pivots = pivots
+        self._pivots: Final = Ints()
         self._kept_values: Final = Row(layout.words)
         self._must_have_fired: Final = Ints()
         self._must_have_support: Final = Ints()
@@ -46,6 +46,8 @@ class ForgetStep:
             kind, word = variables.kind[variable], layout.word[variable]
             complete = bag.is_complete(position, variables)
             finished = bag.is_finished(position, variables)
+            if pivots & layout.slot_mask(variable):
+                self._pivots.push(layout.slot[variable])
             if not finished:
                 self._kept_values[word] |= layout.value_mask(variable)
             if not complete:

@@ -66,7 +66,7 @@ class Join:
     def advance(self, deadline: i64) -> bool:
         """Work until the budget's count reaches the deadline, and say whether all is done."""
         large, small, row = self._large.table, self._small.table, self._row
-        steps_per_pair = 1 + row.size // 3
+        steps_per_pair = 1 + row.size // 3 + (row.size - self._key.size) // 2
         while self._next < large.size:
             if self._budget.spent >= deadline:
                 return False

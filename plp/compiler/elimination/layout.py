@@ -1,8 +1,8 @@
 """Where each variable lives in a row.
 
 A variable keeps its bits from the first table that holds it to the last, so two rows are joined
-by *or*, and a variable is forgotten by a mask. A row is some words of values, and then one word
-for each atom on a cycle, at that atom's *slot*.
+by *or*, and a variable is forgotten by a mask. A row is some words of values, and then the
+supports of each atom on a cycle, at that atom's *slot*.
 """
 
 from typing import Final, final
@@ -15,6 +15,7 @@ from plp.compiler.elimination.plan import Plan, Scope, bag_of
 from plp.compiler.elimination.variables import GUESSED, PLAIN, TARGET
 
 _WORD_BITS: Final = 62
+_MOST_LANES: Final = 8
 _STEPS_PER_BAG: Final = 32
 
 
@@ -55,6 +56,8 @@ class RowLayout:
         for bag in bags:
             budget.tick(_STEPS_PER_BAG)
             self._place(bag)
+        self.slot_count: i64 = max(self.slot.to_list())
+        self.lanes = min(i64(_MOST_LANES), _WORD_BITS // (self.slot_count + 1))  # Slots in a word.
 
     def value_mask(self, variable: i64) -> i64:
         one: i64 = 1
@@ -72,7 +75,7 @@ class RowLayout:
         highest: i64 = 0
         for position in range(scope.size):
             highest = max(highest, self.slot[scope.variable(position)])
-        return self.words + (highest + 1 if highest else 0)
+        return self.words + (2 + (highest - 1) // self.lanes if highest else 0)
 
     def _place(self, bag: Scope) -> None:
         """Place the variables that this table is the last to hold, around those that stay."""

@@ -1,14 +1,17 @@
 """Cycles without cycle breaking: a row records what each atom on a cycle would follow from.
 
-An atom's word in a row is FOUNDED, or the set of slots any one of which would found it, closed
-transitively. A rule with several recursive atoms gives a *joint* support, which needs all of
-them. Those are rare, so a row holds only the number of its interned set of them, in slot 0.
+An atom's *lane* in a row is FOUNDED, or the set of slots any one of which would found it, closed
+transitively. Several lanes share a word, and one multiplication updates them all. A rule with
+several recursive atoms gives a *joint* support, which needs all of them. Those are rare, so a row
+holds only the number of its interned set of them, in the word before the lanes.
 """
 
 from typing import Final, final
 
 from mypy_extensions import i64
 
+from plp.arrays import Ints, append, vec
+from plp.compiler.elimination.layout import RowLayout
 from plp.compiler.elimination.table import Row
 from plp.limits import Budget
 
@@ -17,22 +20,39 @@ FOUNDED: Final = 1
 
 @final
 class Supports:
-    """Reads and updates the support words of rows."""
+    """Reads and updates the supports in rows."""
 
-    def __init__(self, first_slot: i64, budget: Budget) -> None:
-        self._base = first_slot
+    def __init__(self, layout: RowLayout, budget: Budget) -> None:
+        self._base = layout.words
+        self._lanes = layout.lanes
         self._budget: Final = budget
         self._joint: list[frozenset[tuple[int, int]]] = [frozenset()]
         self._numbers: Final = {self._joint[0]: 0}
+        one, width = i64(1), layout.slot_count + 1
+        self._full = (one << width) - 1  # The first lane.
+        self._ones: i64 = 0  # The lowest bit of each lane.
+        self._spread = vec[i64]([0])  # For each set of a word's lanes, all their bits.
+        for lane in range(self._lanes):
+            self._ones |= one << lane * width
+            for lower in range(one << lane):
+                bits = self._spread[lower] | self._full << lane * width
+                self._spread = append(self._spread, bits)
+        self._word: Final = Ints(width)  # By slot.
+        self._shift: Final = Ints(width)
+        self._own = vec[i64]([0] * (self._base + 1 + width))  # By word: each lane's own slot.
+        for slot in range(1, width):
+            self._word[slot] = self._base + 1 + (slot - 1) // self._lanes
+            self._shift[slot] = (slot - 1) % self._lanes * width
+            self._own[self._word[slot]] |= one << (self._shift[slot] + slot)
 
     def of(self, row: Row, slot: i64) -> i64:
-        return row[self._base + slot]
+        return row[self._word[slot]] >> self._shift[slot] & self._full
 
     def has_joint(self, row: Row) -> bool:
         return row[self._base] != 0
 
     def is_supported(self, row: Row, slot: i64) -> bool:
-        if row[self._base + slot]:
+        if self.of(row, slot):
             return True
         return self.has_joint(row) and slot in [head for head, _ in self._joint[row[self._base]]]
 
@@ -43,63 +63,57 @@ class Supports:
         if needs & (needs - 1):
             row[self._base] = self._intern(self._joint[row[self._base]] | {(int(slot), int(needs))})
         else:
-            row[self._base + slot] |= needs if needs else i64(FOUNDED)
+            row[self._word[slot]] |= (needs if needs else i64(FOUNDED)) << self._shift[slot]
 
     def both_joint(self, one: i64, other: i64) -> i64:
         return self._intern(self._joint[one] | self._joint[other])
 
-    def close(self, row: Row, pivots: i64, open_slots: i64) -> None:
+    def close(self, row: Row, pivots: Ints, open_slots: i64) -> None:
         """Follow supports through the pivots (Warshall, 1962). Then keep only those among the
         open slots: an atom whose rules are all in can bring nothing that its own supports do not.
         """
         if self.has_joint(row):
             self._close_joint(row, open_slots)
             return
-        base, end = self._base, row.size
-        for pivot in range(1, end - base):
-            if pivots >> pivot & 1 and row[base + pivot]:
-                through = row[base + pivot]
-                for index in range(base + 1, end):
-                    if row[index] >> pivot & 1:
-                        row[index] |= through
-        bit: i64 = FOUNDED
-        for index in range(base + 1, end):
-            bit <<= 1
-            supports = row[index]
-            if supports & FOUNDED:
-                row[index] = FOUNDED
-            elif supports:
-                row[index] = supports & open_slots & ~bit
+        first, end, ones = self._base + 1, row.size, self._ones
+        for position in range(pivots.size):
+            pivot = pivots[position]
+            through = self.of(row, pivot)
+            for word in range(first, end):
+                row[word] |= (row[word] >> pivot & ones) * through
+        for word in range(first, end):
+            founded = row[word] & ones
+            needless = founded * self._full | self._own[word]
+            row[word] = founded | (row[word] & open_slots * ones & ~needless)
 
     def keep(self, row: Row, slots: i64) -> None:
         """Forget the supports of all other atoms."""
-        base = self._base
-        for slot in range(1, row.size - base):
-            if not slots >> slot & 1:
-                row[base + slot] = 0
+        base, lanes, later = self._base, self._lanes, slots >> 1
+        for word in range(base + 1, row.size):
+            row[word] &= self._spread[later & (len(self._spread) - 1)]
+            later >>= lanes
         if self.has_joint(row):
             joint = self._joint[row[base]]
             row[base] = self._intern(frozenset([pair for pair in joint if slots >> pair[0] & 1]))
 
     def reduce_towards(self, row: Row, target: i64) -> None:
         """Erase the supports of and by the atoms that would found the target, as one is enough."""
-        base = self._base
-        enough = row[base + target]
+        enough = self.of(row, target)
         if enough:
-            for slot in range(1, row.size - base):
-                if enough >> slot & 1:
-                    row[base + slot] = 0
-                elif slot != target:
-                    row[base + slot] &= ~enough
+            later = enough >> 1
+            for word in range(self._base + 1, row.size):
+                row[word] &= ~(self._spread[later & (len(self._spread) - 1)] | enough * self._ones)
+                later >>= self._lanes
+            row[self._word[target]] |= enough << self._shift[target]
 
     def _close_joint(self, row: Row, open_slots: i64) -> None:
         """The same closure over sets of slots, keeping the minimal ones."""
         base = self._base
-        slots = range(1, int(row.size - base))
+        slots = range(1, int(min(self._word.size, 1 + (row.size - base - 1) * self._lanes)))
         ways: list[list[int]] = [[]]
         for slot in slots:
-            word = int(row[base + slot])
-            ways.append([0] if word & FOUNDED else [1 << s for s in slots if word >> s & 1])
+            lane = int(self.of(row, slot))
+            ways.append([0] if lane & FOUNDED else [1 << s for s in slots if lane >> s & 1])
         for slot, needs in self._joint[row[base]]:
             ways[slot].append(needs)
         for pivot in slots:
@@ -109,9 +123,9 @@ class Supports:
                     found = [rest | needs for rest in through for needs in ways[pivot]]
                     ways[slot] = _minimal(ways[slot] + [n for n in found if not n >> slot & 1])
                     self._budget.spend(8 * len(found))
-        row[base] = 0
+        for word in range(base, row.size):
+            row[word] = 0
         for slot in slots:
-            row[base + slot] = 0
             for needs in _minimal(ways[slot]):
                 if not needs & ~int(open_slots):
                     self.add(row, slot, needs)
