@@ -8,7 +8,7 @@ from plp.arrays import Ints
 from plp.circuit.builder import Builder, Sums
 from plp.compiler.disjoint import disjoint_sums
 from plp.compiler.groups import WORTH_SPLITTING, Group, Grouper, is_tiny, queries_of
-from plp.compiler.race import Race
+from plp.compiler.race import CHAINING, Race
 from plp.compiler.search.engine import searched
 from plp.limits import Budget
 from plp.lineage.formula import REQUIRED, LogicFormula, Roots
@@ -59,7 +59,7 @@ class PartCompiler:
             if smaller:
                 return smaller
             group.root_node = race.run(self._engine)
-            width = i64(0) if race.engine() == "search" else race.width()
+            width = i64(0) if race.engine() in ("search", CHAINING) else race.width()
             self._budget.watch.stage.count_parts(race.engine(), 1, width)
         if formula.roots.tag[0] != group.roots.tag[0]:
             group.direct = Ints(1, group.root_node)

@@ -3,10 +3,11 @@
 The race runs in rounds, each with a step budget half as large again as the last, and the first
 contender to finish wins. Steps are counted, not timed, so runs repeat. A round spends a little on
 better plans, resumes elimination along the best one, and then resumes its two rivals: search, and
-forward elimination. Elimination *leads* if its estimate is within reach and the formula does not
-suit search. It then gets the whole budget, while the rivals get a fraction of it, and stop once
-they have cost a twentieth of the estimate. Otherwise search gets the whole budget and elimination
-an eighth, because its estimate can be far too high, on cycles and under hidden determinism. An
+forward chaining or, on cycles and on plain clauses, forward elimination. Elimination *leads* if its
+estimate is within reach and the formula does not suit search. It then gets the whole budget, while
+the rivals get a fraction of it, and stop once they have cost a twentieth of the estimate. Otherwise
+search gets the whole budget, or chaining does if its states are sparse, and elimination gets an
+eighth, because its estimate can be far too high, on cycles and under hidden determinism. An
 elimination that costs little more than its planning gets sixteen budgets at once. Contraction
 cannot pause, but its cost is known: where that is below elimination's estimate, it runs as soon as
 the others would pass a quarter of it.
@@ -17,6 +18,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from plp.circuit.builder import Builder
+from plp.compiler.chaining.engine import Chaining
 from plp.compiler.contender import FOREVER, UNFINISHED, Contender
 from plp.compiler.elimination.engine import Elimination
 from plp.compiler.elimination.plan import INFEASIBLE
@@ -28,6 +30,7 @@ from plp.lineage.formula import LogicFormula
 from plp.lineage.literals import TRUE, index_of, is_outcome
 
 FORWARD: Final = "forward elimination"
+CHAINING: Final = "forward chaining"
 
 _FIRST_PLANS: Final = 3
 _IN_REACH: Final = 2e9  # Products.
@@ -41,15 +44,17 @@ _PLANNING_IF_SEARCH_SUITS: Final = 1 / 16
 _CHEAP_ELIMINATION: Final = 16.0
 _TRAILING_ELIMINATION: Final = 1 / 8
 _TRAILING_SEARCH: Final = 1 / 4
-# Forward elimination's share of what search gets.
-_FORWARD: Final = 1 / 2
-_FORWARD_IF_SEARCH_SUITS: Final = 1 / 8
+# One rival's share of what the other gets.
+_SECOND_RIVAL: Final = 1 / 2
+_SECOND_RIVAL_IF_SEARCH_SUITS: Final = 1 / 8
+_SEARCH_IF_SPARSE: Final = 1 / 6
 # Steps in all, for each product of an estimate.
 _SPECULATION: Final = 1 / 20
 _BEFORE_CONTRACTING: Final = 1 / 4
 # A formula suits search if it has fewer choices or atoms than these multiples of its width.
 _DENSE: Final = 3
 _DENSE_ON_CYCLES: Final = 2
+_STATES_PER_ATOM: Final = 4.0  # How search's residuals multiply on a dense cycle, as in `clique`.
 
 
 @final
@@ -61,6 +66,7 @@ class Race:
         self.plans: Final = PlanPortfolio(formula, builder, budget)
         self.turns: Final[dict[str, int]] = {}  # By contender, since it was started.
         self.winner = ""
+        self._chaining: Chaining | None = None
         self._builder: Final = builder
         self._budget: Final = budget
         self._planner: Final = self.plans.planner
@@ -106,6 +112,7 @@ class Race:
             if plans.dense_cost() < INFEASIBLE:
                 return self._turn("contraction", plans.contraction(), FOREVER)
         plans.improve(FOREVER if self.estimate() < _IN_REACH else 0)
+        plans.anneal(FOREVER if self.estimate() < _IN_REACH else 0)
         plan = planner.best if planner.best.is_runnable() else planner.forward()
         if not plan.is_runnable():
             raise LimitError(f"elimination cannot run: {self.describe()}")
@@ -141,16 +148,16 @@ class Race:
                 steps = _share(step_budget, _TRAILING_SEARCH if leads else 1.0)
                 speculated += steps
                 for name, rival in rivals.items():
-                    node = self._turn(name, rival, steps)
+                    node = self._turn(name, rival, _share(steps, self._rival_share(name)))
                     if node != UNFINISHED:
                         return node
-                    share = _FORWARD_IF_SEARCH_SUITS if self._suits_search() else _FORWARD
-                    steps = _share(steps, share)
             step_budget = _share(step_budget, _GROWTH)
+            plans.anneal(_share(step_budget, planning))
 
     def _suits_search(self) -> bool:
         """Whether search should beat elimination: trying every world costs less than the estimate,
-        or the formula is all clauses, or has cycles, and is not much larger than its width.
+        or the formula is not much larger than its width, and is all clauses or has cycles. If no
+        link runs one way, the estimate can be trusted, and must exceed the cost of the residuals.
         """
         formula, width = self.formula, self.width()
         if formula.world_count() * float(formula.size()) < self.estimate() < _IN_REACH:
@@ -158,15 +165,30 @@ class Race:
         if formula.choice_count() < _DENSE * width:
             if all(formula.is_constraint(root) for root in range(formula.roots.count())):
                 return True
-        has_dense_cycles = 0 < formula.cyclic_atom_count() < _DENSE_ON_CYCLES * width
-        return has_dense_cycles and formula.atom_count() < _DENSE * width
+        on_cycles = formula.cyclic_atom_count()
+        if not 0 < on_cycles < _DENSE_ON_CYCLES * width or formula.atom_count() >= _DENSE * width:
+            return False
+        if self.estimate() >= _IN_REACH or self._planner.cases.factors.has_one_way_link():
+            return True
+        residuals: float = _STATES_PER_ATOM ** float(min(on_cycles, i64(64)))
+        return residuals * float(formula.size()) < self.estimate()
+
+    def _rival_share(self, name: str) -> float:
+        if self._suits_search():
+            return 1.0 if name == "search" else _SECOND_RIVAL_IF_SEARCH_SUITS
+        if self._chaining is not None and self._chaining.is_sparse():
+            return _SEARCH_IF_SPARSE if name == "search" else 1.0
+        return 1.0 if name == "search" else _SECOND_RIVAL
 
     def _rivals(self) -> dict[str, Contender]:
         if self._planner.maximises_exactly():
             return {}  # Their circuits would leave the maximum to a search.
         rivals: dict[str, Contender] = {"search": Search(self.formula, self._builder, self._budget)}
-        forward = self._planner.forward()
-        if forward.is_runnable():
+        only_choices = all(map(is_outcome, self.formula.rules.literals.to_list()))
+        if not only_choices and not self.formula.cyclic_atom_count():
+            shaped = self._planner.cases.factors.formula
+            rivals[CHAINING] = self._chaining = Chaining(shaped, self._builder, self._budget)
+        elif (forward := self._planner.forward()).is_runnable():
             rivals[FORWARD] = Elimination(self._planner.cases, forward)
         return rivals
 

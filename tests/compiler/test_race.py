@@ -8,7 +8,7 @@ from plp.circuit.values import ScaledValues
 from plp.compiler.compiler import Compiler
 from plp.compiler.contender import FOREVER
 from plp.compiler.joint import open_parts
-from plp.compiler.race import FORWARD, Race
+from plp.compiler.race import CHAINING, FORWARD, Race
 from plp.limits import Budget
 from plp.lineage.formula import requiring
 from plp.lineage.literals import FALSE
@@ -58,7 +58,7 @@ def test_the_rivals_win_where_the_estimate_is_far_too_high():
 
     races = raced(overestimate)
     wins = wins_after_pausing(races)
-    assert wins["search"] and wins[FORWARD]
+    assert wins["search"] and wins[FORWARD] and wins[CHAINING]
     assert {race.engine() for race in races if race.winner == FORWARD} == {"elimination"}
 
 

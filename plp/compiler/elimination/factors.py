@@ -76,6 +76,16 @@ class Factors:
         """Whether the rules of some variable lie in several factors."""
         return max(self.variables.definers.to_list()) > 1
 
+    def has_one_way_link(self) -> bool:
+        """Whether some recursive rule reads a choice that no other rule does."""
+        formula, rules = self.formula, self.formula.rules
+        for choice in range(formula.choice_count()):
+            if self.uses.count[choice] == 1:
+                rule = self.uses.first_rule[choice]
+                if any(formula.is_recursive(each, rules.head[rule]) for each in rules.body(rule)):
+                    return True
+        return False
+
     def _is_undirected(self) -> bool:
         """Whether over two thirds of the factors on cycles define each atom that they read."""
         formula, kind = self.formula, self.variables.kind

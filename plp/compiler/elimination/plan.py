@@ -23,21 +23,23 @@ _MATCHES_UNPINNED: Final = 3.0  # How many values match a row, where neither sid
 _MATCHES_HALF_PINNED: Final = 1.5  # and where one side has.
 
 
-def _growth(count: i64, variables: Variables) -> float:
-    """By how much a table grows with its `count`-th atom that has supports. Fitted to `grid`, where
-    states are partitions, and to `smokers`, where they are preorders.
+def _growth(count: i64, variable: i64, variables: Variables) -> float:
+    """By how much a table grows with its `count`-th atom that has supports. Fitted to `grid` and to
+    `smokers`. States are partitions where links work both ways, and otherwise preorders.
     """
-    if variables.is_undirected:
-        return 2.5 + 0.1 * float(count)
-    return 2.5 + 0.1 * float(count * count * count)
+    if not variables.is_undirected:
+        return 2.5 + 0.1 * float(count * count * count)
+    if variables.kind[variable] == GUESSED:
+        return 2.8 + 0.15 * float(count)
+    return 2.5 + 0.1 * float(count)
 
 
 @final
 class Scope:
     """A table's variables, ascending, each with how many of its factors define it and read it."""
 
-    def __init__(self) -> None:
-        self._cells: Final = Ints()
+    def __init__(self, room: i64) -> None:
+        self._cells: Final = Ints(3 * room)
         self.size: i64 = 0
         self.rows = 1.0
 
@@ -56,9 +58,9 @@ class Scope:
             self._cells[3 * self.size - 1] += read
             return
         assert self.size == 0 or self.variable(self.size - 1) < variable
-        self._cells.push(variable)
-        self._cells.push(defined)
-        self._cells.push(read)
+        self._cells[3 * self.size] = variable
+        self._cells[3 * self.size + 1] = defined
+        self._cells[3 * self.size + 2] = read
         self.size += 1
 
     def is_complete(self, position: i64, variables: Variables) -> bool:
@@ -89,7 +91,7 @@ class Scope:
         return False
 
     def union(self, other: "Scope") -> "Scope":
-        both = Scope()
+        both = Scope(self.size + other.size)
         mine: i64 = 0
         theirs: i64 = 0
         while mine < self.size or theirs < other.size:
@@ -105,14 +107,14 @@ class Scope:
 
     def boundary(self, variables: Variables, rows: float) -> "Scope":
         """The variables that other tables still mention, for a table of at most `rows` rows."""
-        kept = Scope()
+        kept = Scope(self.size)
         supported: i64 = 0
         for position in range(self.size):
             if not self.is_finished(position, variables):
                 kept.add(self.variable(position), self.defined(position), self.read(position))
                 if self.has_supports(position, variables):
                     supported += 1
-                    kept.rows *= _growth(supported, variables)
+                    kept.rows *= _growth(supported, self.variable(position), variables)
                 else:
                     kept.rows *= self._states(position, variables)
         kept.rows = min(kept.rows, rows)
@@ -133,7 +135,7 @@ def bag_of(factor: Factor) -> Scope:
     roles = [2 * variable for variable in factor.reads.to_list()]
     roles += [2 * variable + 1 for variable in factor.heads.to_list()]
     roles.sort()
-    bag = Scope()
+    bag = Scope(len(roles))
     for role in roles:
         bag.add(role >> 1, role & 1, 1 - (role & 1))
     return bag
@@ -195,6 +197,14 @@ class Plan:
     def join(self, left: i64, right: i64) -> i64:
         """Plan a join, and return the number of its table."""
         one, other = self.scopes[left], self.scopes[right]
+        pairs, steps = self.products(one, other)
+        self.left.push(left)
+        self.right.push(right)
+        self._add_table(one.union(other), pairs, steps)
+        return len(self.scopes) - 1
+
+    def products(self, one: Scope, other: Scope) -> tuple[float, float]:
+        """How many pairs of rows a join should find, and what each costs."""
         pairs = min(one.rows * other.rows, INFEASIBLE)
         steps = 1.0
         theirs: i64 = 0
@@ -206,10 +216,7 @@ class Plan:
                 pairs /= self._selectivity(one, position, other, theirs)
                 if self.variables.kind[variable] != PLAIN:
                     steps = _CYCLE_STEPS
-        self.left.push(left)
-        self.right.push(right)
-        self._add_table(one.union(other), max(pairs, 1.0), steps)
-        return len(self.scopes) - 1
+        return max(pairs, 1.0), steps
 
     def _selectivity(self, one: Scope, mine: i64, other: Scope, theirs: i64) -> float:
         """One in how many pairs of rows agree on a variable that they share."""

@@ -9,6 +9,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from plp.arrays import CsrRows, Ints, ints_below, ints_of, mix
+from plp.compiler.elimination.annealing import JoinTree
 from plp.compiler.elimination.cases import CaseBook
 from plp.compiler.elimination.factors import Factors
 from plp.compiler.elimination.maxima import maxima_of
@@ -90,6 +91,11 @@ class Planner:
         if order is not None:
             assert sorted(order.to_list()) == list(range(graph.size()))
             self._try(ints_of([graph.variable[each] for each in order.to_list()]))
+
+    def anneal(self, steps: i64) -> None:
+        """Rearrange the joins of the best plan. Sums and maxima would lose their order."""
+        assert self._maxima is None
+        self.best = self._narrowest = JoinTree(self._start, self.best, self._budget).annealed(steps)
 
     def maximises_exactly(self) -> bool:
         """Whether the best plan maximises over some queries exactly, and is affordable."""

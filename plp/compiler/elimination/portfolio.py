@@ -20,6 +20,14 @@ _STEPS_PER_PRODUCT: Final = 6.0  # More than this, and the estimate was wrong.
 _OVERRUN_WEIGHT: Final = 8.0  # What each step beyond that adds to the estimate.
 _RESTART_GAIN: Final = 0.7  # A new plan must cost less than this share of what is left to run.
 _WORTH_DENSE: Final = 2.0 * DENSE_SETUP
+# Annealing, fitted to power grids and to smokers.
+_FIRST_RUN: Final = 1e6  # Steps.
+_PLANS_IN_A_RUN: Final = 4.0  # At least. A shorter one would move each join only a few times.
+_RUN_GROWTH: Final = 3.0
+_LONGEST_RUN: Final = 0.5  # Steps for each product of the estimate.
+_BEYOND_ANNEALING: Final = 1e12
+_ANNEALING_GAIN: Final = 0.85  # A run that leaves more of the cost than this has failed.
+_MOST_ANNEALING: Final = 4.0  # Its steps, for each that orders get.
 
 
 @final
@@ -33,6 +41,9 @@ class PlanPortfolio:
         self.dense: DensePlan | None = None
         self._dense_planner: Planner | None = None
         self.spent: i64 = 0  # The steps that the sparse plan in hand has run for.
+        self._next_run = max(_FIRST_RUN, _PLANS_IN_A_RUN * float(self.planner.steps_per_plan))
+        self._annealing_share = _MOST_ANNEALING / 2.0
+        self._annealing_credit = 0.0
 
     def estimate(self) -> float:
         return min(self.sparse_cost(), self.dense_cost())
@@ -77,6 +88,24 @@ class PlanPortfolio:
             dense = DensePlan(planner.best, few_rows)
             if dense.cost < self.dense_cost():
                 self.dense = dense
+
+    def anneal(self, steps: i64) -> None:
+        """Save up steps for ever longer runs of annealing, faster while they succeed."""
+        if self.planner.best.maxima is not None or self.dense_cost() <= self.sparse_cost():
+            return
+        self._annealing_credit += self._annealing_share * float(steps)
+        while self._next_run <= self._annealing_credit:
+            cost = self.planner.best.cost
+            if cost > _BEYOND_ANNEALING or self._next_run > _LONGEST_RUN * cost:
+                return
+            self.planner.anneal(i64(self._next_run))
+            self._annealing_credit -= self._next_run
+            self._next_run *= _RUN_GROWTH
+            if self.planner.best.cost > _ANNEALING_GAIN * cost:
+                self._annealing_share /= 2.0
+                self._annealing_credit = 0.0
+            else:
+                self._annealing_share = min(2.0 * self._annealing_share, _MOST_ANNEALING)
 
     def _try_orders(self, planner: Planner, steps: i64) -> None:
         while steps >= planner.steps_per_plan and planner.can_improve():
