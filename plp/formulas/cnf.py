@@ -4,19 +4,22 @@ import os
 import warnings
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from operator import xor
 from typing import TYPE_CHECKING, Unpack
 
+from plp.circuit.smooth import SmoothCircuit
 from plp.errors import PlpError, Source
 from plp.formats.booleans import Labelled
 from plp.formats.dimacs import Dimacs, read_dimacs
 from plp.formats.weights import float_weights
+from plp.formulas.backbone import Clauses, helped_by_backbone
 from plp.formulas.counting import ModelCounter, circuit_of, unweighted
 from plp.formulas.formula import Formula, all_of, any_of, circuit_from, variable
 from plp.formulas.gates import name_text
 from plp.formulas.strengthening import strengthened
 from plp.inference.context import Context, Options
+from plp.limits import Budget
 from plp.syntax.reader import read_source
 
 if TYPE_CHECKING:
@@ -55,9 +58,13 @@ class Cnf:
         shown = list(every) if self.shown is None else sorted(self.shown)
         hidden = [] if self.shown is None else [each for each in every if each not in self.shown]
         given, usual = float_weights(self.weights or {}), 0.5 if self.weights is None else 1.0
-        clauses = strengthened(self.clauses, context.budget)
+
+        def compile(clauses: Clauses, budget: Budget) -> SmoothCircuit:
+            return circuit_of(clauses, self.xors, shown, [], hidden, budget, context.engine)
+
+        simplify = partial(strengthened, budget=context.budget)
         return Labelled(
-            circuit_of(clauses, self.xors, shown, [], hidden, context.budget, context.engine),
+            helped_by_backbone(self.clauses, simplify, compile, context.budget),
             [name for each in shown for name in (name_text(each), "")],
             [given.get(literal, usual) for each in shown for literal in (each, -each)],
         )

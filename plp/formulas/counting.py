@@ -15,6 +15,7 @@ from plp.circuit.smooth import SmoothCircuit
 from plp.circuit.values import ScaledValues
 from plp.errors import PlpError
 from plp.formats.dimacs import Dimacs
+from plp.formulas.backbone import Clauses, helped_by_backbone
 from plp.formulas.definitions import without_unread_gates
 from plp.formulas.groups import one_hot_groups
 from plp.formulas.strengthening import strengthened
@@ -90,19 +91,29 @@ class ModelCounter:
         in_xors = set(map(abs, chain.from_iterable(cnf.xors)))
         # A shown gate still counts, where the inputs that fix it are hidden.
         kept = (weighed if cnf.shown is None else cnf.shown) | in_xors
-        clauses, gates = without_unread_gates(cnf.clauses, kept, budget)
-        clauses, more_gates = without_unread_gates(strengthened(clauses, budget), kept, budget)
-        gates |= more_gates
-        read = set(map(abs, chain.from_iterable(clauses))) | in_xors
-        hidden = sorted(each for each in read if each not in shown)
-        groups, clauses = ([], clauses) if hidden else one_hot_groups(clauses, budget)
-        grouped = set(map(abs, chain.from_iterable(groups)))
-        booleans = sorted((read | weighed).difference(hidden, grouped))
-        self._smooth = circuit_of(clauses, cnf.xors, booleans, groups, hidden, budget, engine)
+        gates: set[int] = set()
+
+        def without_gates(clauses: Clauses) -> Clauses:
+            clauses, unread = without_unread_gates(clauses, kept, budget)
+            gates.update(unread)
+            return clauses
+
+        def simplify(clauses: Clauses) -> Clauses:
+            return without_gates(strengthened(without_gates(clauses), budget))
+
+        def compile(clauses: Clauses, budget: Budget) -> tuple[SmoothCircuit, list[int], Clauses]:
+            read = set(map(abs, chain.from_iterable(clauses))) | in_xors
+            hidden = sorted(each for each in read if each not in shown)
+            groups, clauses = ([], clauses) if hidden else one_hot_groups(clauses, budget)
+            booleans = sorted((read | weighed).difference(hidden, map(abs, chain(*groups))))
+            smooth = circuit_of(clauses, cnf.xors, booleans, groups, hidden, budget, engine)
+            return smooth, booleans, groups
+
+        self._smooth, booleans, groups = helped_by_backbone(cnf.clauses, simplify, compile, budget)
         self._weights = [[weights.get(each, _ONE), weights.get(-each, _ONE)] for each in booleans]
         self._weights += [_outcome_weights(group, weights) for group in groups]
-        free = len(shown) - len(booleans) - len(grouped) - sum(each in shown for each in gates)
-        self._factor = cnf.multiplier * (1 << free)
+        counted = len(booleans) + sum(map(len, groups)) + sum(each in shown for each in gates)
+        self._factor = cnf.multiplier * (1 << len(shown) - counted)
         self._budget = budget
 
     def is_satisfiable(self) -> bool:

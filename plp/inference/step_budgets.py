@@ -11,9 +11,17 @@ T = TypeVar("T")
 _BYTES_A_STEP = 64
 
 
-def within(steps: float, budget: Budget, work: Callable[[Budget], T]) -> T | None:
-    """Run the work under a step budget; None if that runs out. Its steps count either way."""
-    stage, inner = budget.watch.stage, StepLimit(budget.watch, int(steps)).budget
+def within(
+    steps: float,
+    budget: Budget,
+    work: Callable[[Budget], T],
+    gives_up: Callable[[], bool] = lambda: True,
+) -> T | None:
+    """Run the work under a step budget; None if that runs out. Its steps count either way.
+
+    Past its budget, the work goes on for as long as `gives_up` says no.
+    """
+    stage, inner = budget.watch.stage, StepLimit(budget.watch, int(steps), gives_up).budget
     try:
         return work(inner)
     except StepBudgetSpent:
@@ -31,12 +39,15 @@ class StepBudgetSpent(Exception):
 class StepLimit(Watch):
     """Its `budget` keeps the watch's limits, and raises `StepBudgetSpent` after so many steps."""
 
-    def __init__(self, watch: Watch, steps: int) -> None:
+    def __init__(
+        self, watch: Watch, steps: int, gives_up: Callable[[], bool] = lambda: True
+    ) -> None:
         super().__init__()
         self.budget = Budget(self)
         self.stage = watch.stage
         self._watch = watch
         self._steps = steps
+        self._gives_up = gives_up
 
     def begin(self, name: str) -> Stage:
         self.stage, self.subject = self._watch.begin(name), str
@@ -45,10 +56,10 @@ class StepLimit(Watch):
     def look(self) -> None:
         self._watch.subject = self.subject
         self._watch.look()
-        if self.budget.spent > self._steps:
+        if self.budget.spent > self._steps and self._gives_up():
             raise StepBudgetSpent
 
     def reserve(self, size: int) -> None:
-        if size > _BYTES_A_STEP * self._steps:
+        if size > _BYTES_A_STEP * self._steps and self._gives_up():
             raise StepBudgetSpent
         self._watch.reserve(size)
