@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING
 
 from plp import freshness as freshness
 from plp.errors import EvidenceError, LimitError, ParseError, PlpError, ProgramError
-from plp.grounding.foreign import predicate
-from plp.model import Model, load, parse
-from plp.tasks.query.result import Answer, Answers
 from plp.terms import String, Term, Var
 from plp.watch import Watch
 
 if TYPE_CHECKING:
+    from plp.grounding.foreign import predicate
     from plp.inference.memo import Memo
     from plp.inference.semirings import Semiring
+    from plp.model import Model, load, parse
     from plp.results.circuit.circuit import Circuit, load_circuit
     from plp.results.explanation import State
     from plp.results.pictures.picture import Picture
@@ -26,22 +25,29 @@ if TYPE_CHECKING:
     from plp.tasks.decisions.result import Strategy
     from plp.tasks.explain.result import Why
     from plp.tasks.learning.result import Fit
+    from plp.tasks.query.result import Answer, Answers
     from plp.version import __version__ as __version__
 
-# Imported on first use, to keep a plain query's start short.
+# Imported on first use, so that each command starts with only what it needs.
 _LATER = {
+    "Answer": "plp.tasks.query.result",
+    "Answers": "plp.tasks.query.result",
     "Bounds": "plp.tasks.approximate.result",
     "Circuit": "plp.results.circuit.circuit",
     "Estimates": "plp.tasks.approximate.result",
     "Fit": "plp.tasks.learning.result",
     "Memo": "plp.inference.memo",
+    "Model": "plp.model",
     "Sample": "plp.tasks.approximate.result",
     "Semiring": "plp.inference.semirings",
     "State": "plp.results.explanation",
     "Strategy": "plp.tasks.decisions.result",
     "Picture": "plp.results.pictures.picture",
     "Why": "plp.tasks.explain.result",
+    "load": "plp.model",
     "load_circuit": "plp.results.circuit.circuit",
+    "parse": "plp.model",
+    "predicate": "plp.grounding.foreign",
     "__version__": "plp.version",
 }
 

@@ -11,12 +11,12 @@ from plp.cli import render
 from plp.cli.console import Console
 from plp.errors import Note
 from plp.inference.context import Context, Engine, Options
-from plp.model import Model
 from plp.syntax.goals import Goal
 from plp.tasks.query.result import Answers
 
 if TYPE_CHECKING:
     from plp.cli.flags import Flags
+    from plp.model import Model
 
 Lines = Iterable[str]
 

@@ -1,18 +1,22 @@
 """The model that the command line's files and flags describe."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from plp.cli.command import Command
 from plp.cli.console import Console
 from plp.errors import PlpError, Source, Span
-from plp.grounding.foreign import PythonPredicate
 from plp.inference.context import Options
-from plp.model import Model, Settings
 from plp.syntax.reader import decode_source, read_source
 from plp.watch import Watch
+
+if TYPE_CHECKING:
+    from plp.model import Model, Settings
 
 _UNPACKERS = {".gz": "zcat", ".xz": "xzcat", ".bz2": "bzcat"}
 
@@ -26,6 +30,8 @@ class ModelLoader:
         self._console = console
 
     def load(self, files: Sequence[str], options: Options) -> Model:
+        from plp.model import Model  # `plp count` does without the grounder.
+
         command, watch = self._command, options["watch"]
         model = Model(self._settings, os.curdir)
         if self.facts:
@@ -42,6 +48,9 @@ class ModelLoader:
 
     @cached_property
     def _settings(self) -> Settings:
+        from plp.grounding.foreign import PythonPredicate
+        from plp.model import Settings
+
         command = self._command
         defined = [item for path in command.python for item in run_python(read_source(path))]
         functions = [item for item in defined if isinstance(item, PythonPredicate)]

@@ -6,14 +6,16 @@ import sys
 from collections.abc import Generator
 from contextlib import closing
 from itertools import chain
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from plp.cli.command import Command, Job
 from plp.cli.commands.query import QueryCommand
 from plp.cli.console import Console, OutputError, Status, checked_output, diverted
 from plp.cli.loading import ModelLoader
 from plp.errors import PlpError
-from plp.model import Model
+
+if TYPE_CHECKING:
+    from plp.model import Model
 
 
 def main() -> NoReturn:
@@ -83,7 +85,7 @@ def _lines(
         yield f"Results for {path}:\n"
         yield ""
 
-    def load() -> Model:
+    def load() -> "Model":
         model = loader.load(files, options)
         if complaint := command.overwritten(model.files):  # Only loading shows what it consults.
             raise PlpError(complaint)

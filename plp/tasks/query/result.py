@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from plp.circuit.scaled import Scaled
 from plp.errors import import_optional
-from plp.grounding.question import Grounding
 from plp.results.keys import TermMap
 from plp.syntax.goals import asked
 from plp.syntax.operators import NEGATIONS, Operators
@@ -16,6 +15,7 @@ from plp.syntax.writer import write
 from plp.terms import String, Term, Value, Var, flatten, indicator, is_ground, is_instance
 
 if TYPE_CHECKING:
+    from plp.grounding.question import Grounding
     from plp.results.pictures.picture import Picture
 
 _LARGEST = sys.float_info.max
