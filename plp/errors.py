@@ -85,7 +85,12 @@ class EvidenceError(PlpError):
 
 
 class LimitError(PlpError):
-    """The work needs more time, memory or depth than is allowed."""
+    """The work needs more time, memory or depth than is allowed.
+
+    If it stopped a search for an optimum, `best` is the best result so far, with its `bound`.
+    """
+
+    best: Any = None
 
 
 def import_optional(name: str, purpose: str) -> Any:

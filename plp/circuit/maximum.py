@@ -1,105 +1,115 @@
-"""The best setting of some indicators, with all else summed out: marginal MAP on a circuit.
+"""An upper bound on a circuit's greatest value over some Boolean variables, all else summed out.
 
-A pass that takes the greatest product of each DECISIVE node gives an upper bound. The products
-behind it may use both values of an indicator; if none do, the bound is attained. Otherwise branch
-on one that does (Huang, Chavira and Darwiche, 2006). Where the compiler has put every sum below
-every maximum, the first pass ends the search.
+A pass takes the greatest product of each DECISIVE node (Huang, Chavira and Darwiche, 2006). The
+products behind the bound may use both values of a variable, which is then *split*. If none is, the
+bound is attained, as it is at once where the compiler has put every sum below every maximum.
 """
 
-from typing import Final, NamedTuple, final
+from typing import Final, final
 
 from mypy_extensions import i64
 
 from plp.arrays import Boxed, Ints, floats_in, vec
-from plp.circuit.circuit import DECISIVE, FlatCircuit
+from plp.circuit.circuit import DECISIVE, ZERO, FlatCircuit
 from plp.circuit.evaluate import contract
 from plp.circuit.scaled import Scaled
 from plp.circuit.values import ScaledValues
 from plp.limits import Budget
 
-# Settings that come this close count as tied. Rounding would otherwise keep every tie open.
-TIE: Final = 1e-13
-_NO_LEAF: Final = -1
 
+@final
+class _Variable:
+    """The leaves and the weights of a variable's values, false first."""
 
-class IndicatorSetting(NamedTuple):
-    """The `value` of a setting, and the numbers of the indicators that it makes `true`."""
-
-    value: Scaled
-    true: list[int]
+    def __init__(self, leaves: list[int], weights: list[float]) -> None:
+        self.leaves: Final = leaves
+        self.weights: Final = weights
+        self.likelier: Final = 1 if weights[1] > weights[0] else 0
 
 
 @final
-class Maximiser:
-    """Branch and bound over `count` indicators, given a weight for each input.
+class MaxSum:
+    """Passes over a circuit, given the weight of each input and the two inputs of each variable.
 
-    Indicator i has the inputs `first + 2 * i` for false and `first + 2 * i + 1` for true.
+    A variable's weight counts also in the products that have neither of its leaves.
     """
 
     def __init__(
-        self, circuit: FlatCircuit, boxed_weights: Boxed, first: i64, count: i64, budget: Budget
+        self,
+        circuit: FlatCircuit,
+        boxed_weights: Boxed,
+        inputs: dict[int, tuple[int, int]],
+        budget: Budget,
     ) -> None:
         weights = floats_in(boxed_weights)
         self._circuit: Final = circuit
-        self._weights: Final = weights
         self._budget: Final = budget
-        self._leaves: Final[dict[int, list[int]]] = {}  # For false and for true.
-        for leaf in range(circuit.leaf_node.size):
-            value = circuit.leaf_outcome[leaf] - first
-            if 0 <= value < 2 * count:
-                pair = self._leaves.setdefault(value >> 1, [_NO_LEAF, _NO_LEAF])
-                pair[value & 1] = circuit.leaf_node[leaf]
+        leaves = dict(zip(circuit.leaf_outcome.to_list(), circuit.leaf_node.to_list(), strict=True))
+        self._leaf_weights: Final = [weights[each] for each in circuit.leaf_outcome.to_list()]
+        self._variables: Final[dict[int, _Variable]] = {}
+        for name, (false, true) in inputs.items():
+            nodes = [leaves.get(false, ZERO), leaves.get(true, ZERO)]
+            self._variables[name] = _Variable(nodes, [weights[false], weights[true]])
+        self._values = ScaledValues(2)
+        self._root: i64 = ZERO
 
-    def best(self, root: i64, fixed: dict[int, bool]) -> IndicatorSetting:
-        """Find the best setting that agrees with `fixed`. Its value is 0 if there is none."""
-        self._budget.watch.begin("maximising")
-        best = IndicatorSetting(Scaled(), [])
-        barred = [self._leaves[at][not value] for at, value in fixed.items() if at in self._leaves]
-        pending: list[tuple[list[int], Scaled | None]] = [(barred, None)]
-        while pending:
-            barred, bound = pending.pop()
-            if bound is not None and not _beats(bound, best.value):
-                continue
-            values = self._bounds(barred)
-            if values.get(root).is_zero():
-                continue
-            shares = self._shares(values, root)
-            split = self._most_split(shares)
-            if split:
-                one, other = [*barred, split[0]], [*barred, split[1]]
-                branches = [(each, self._bounds(each).get(root)) for each in (one, other)]
-                pending += branches[::-1] if _beats(branches[0][1], branches[1][1]) else branches
-            else:
-                true = [at for at, pair in self._leaves.items() if _share(shares, pair[1]) > 0.0]
-                best = IndicatorSetting(values.get(root), true)
-        return best
-
-    def _bounds(self, barred: list[int]) -> ScaledValues:
+    def bound(self, root: i64, fixed: dict[int, bool]) -> Scaled:
+        """Bound the root node's value in the settings that agree with `fixed`."""
         circuit, budget = self._circuit, self._budget
         budget.watch.stage.count("passes", 1)
         budget.reserve(24 * circuit.node_count())
-        values = ScaledValues(circuit.node_count())
+        values = self._values = ScaledValues(circuit.node_count())
+        self._root = root
         for leaf in range(circuit.leaf_node.size):
-            values.put(circuit.leaf_node[leaf], Scaled(self._weights[circuit.leaf_outcome[leaf]]))
-        for node in barred:
-            if node != _NO_LEAF:
-                values.put(node, Scaled())
+            values.put_float(circuit.leaf_node[leaf], self._leaf_weights[leaf])
+        prior = self._weigh_variables(fixed)
         reason: Ints = circuit.reason
         for number, block in enumerate(circuit.blocks):
             for at in range(0, block.size, 3):
                 values.maximise = reason[block[at]] == DECISIVE
                 values.multiply_add(block[at], block[at + 1], block[at + 2])
-            budget.spend(64 + block.size)
+            budget.spend(64 + block.size // 9)
             if number in circuit.contractions:
                 values.maximise = reason[circuit.contractions[number].root] == DECISIVE
                 contract(circuit, circuit.contractions[number], values, budget)
-        return values
+        return prior.times(values.get(root))
 
-    def _shares(self, values: ScaledValues, root: i64) -> vec[float]:
+    def _weigh_variables(self, fixed: dict[int, bool]) -> Scaled:
+        """Take each variable's greatest weight out of its leaves, and return their product."""
+        prior = Scaled(1.0)
+        for name, variable in self._variables.items():
+            setting = fixed.get(name)
+            kept = variable.likelier if setting is None else int(setting)
+            other = variable.weights[1 - kept] / variable.weights[kept] if setting is None else 0.0
+            self._values.put_float(variable.leaves[kept], 1.0)
+            self._values.put_float(variable.leaves[1 - kept], other)
+            prior = prior.times(Scaled(variable.weights[kept]))
+        self._values.put(ZERO, Scaled())
+        self._budget.spend(4 * len(self._variables))
+        return prior
+
+    def leanings(self, fixed: dict[int, bool]) -> tuple[dict[int, bool], dict[int, float]]:
+        """After a bound that is not 0: for each variable the value that has more of it, and for
+        each that is split the share of its other value.
+        """
+        shares = self._shares()
+        setting, splits = fixed.copy(), dict[int, float]()
+        for name, variable in self._variables.items():
+            if name not in fixed:
+                kept = variable.likelier
+                likelier, other = shares[variable.leaves[kept]], shares[variable.leaves[1 - kept]]
+                if variable.weights[0] != variable.weights[1]:
+                    likelier = max(likelier, 1.0 - other)
+                setting[name] = bool(1 - kept if other > likelier else kept)
+                if min(likelier, other) > 0.0:
+                    splits[name] = min(likelier, other)
+        return setting, splits
+
+    def _shares(self) -> vec[float]:
         """Find the share of the root node's bound that passes through each node."""
-        circuit = self._circuit
+        circuit, values = self._circuit, self._values
         shares = vec[float]([0.0] * circuit.node_count())
-        shares[root] = 1.0
+        shares[self._root] = 1.0
         for number in range(len(circuit.blocks) - 1, -1, -1):
             contraction = circuit.contractions.get(number)
             if contraction is not None and circuit.reason[contraction.root] == DECISIVE:
@@ -120,22 +130,5 @@ class Maximiser:
                     continue
                 shares[left] += share
                 shares[right] += share
+            self._budget.spend(64 + block.size // 9)
         return shares
-
-    def _most_split(self, shares: vec[float]) -> list[int]:
-        """Return the leaves of the indicator whose values share the bound most evenly, if any."""
-        split: list[int] = []
-        most = 0.0
-        for false, true in self._leaves.values():
-            less = min(_share(shares, false), _share(shares, true))
-            if less > most:
-                split, most = [false, true], less
-        return split
-
-
-def _share(shares: vec[float], node: i64) -> float:
-    return 0.0 if node == _NO_LEAF else shares[node]
-
-
-def _beats(value: Scaled, other: Scaled) -> bool:
-    return not value.is_zero() and other.over(value).log() < -TIE

@@ -180,7 +180,20 @@ def diverted(lines: Iterable[str], path: str | None) -> Iterator[str]:
     else:
         from plp.files import write_whole
 
-        write_whole(path, lines)
+        stops: list[LimitError] = []
+        write_whole(path, _until_stopped(lines, stops))
+        if stops:
+            raise stops[0]
+
+
+def _until_stopped(lines: Iterable[str], stops: list[LimitError]) -> Iterator[str]:
+    """The lines. A limit that leaves a best result ends them, and is put aside."""
+    try:
+        yield from lines
+    except LimitError as stop:
+        if stop.best is None:
+            raise
+        stops.append(stop)
 
 
 def _is_screen(stream: TextIO) -> bool:

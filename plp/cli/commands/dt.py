@@ -1,8 +1,11 @@
 """`plp dt`."""
 
 from plp.cli.command import Command, Job, Lines
+from plp.cli.commands.map import ROUNDING, so_far_line
 from plp.cli.flags import Flags
 from plp.cli.render import by_text
+from plp.errors import LimitError
+from plp.tasks.decisions.result import Strategy
 
 
 class DtCommand(Command):
@@ -16,13 +19,22 @@ class DtCommand(Command):
         flags.ignored("-s --search VALUE", "the search is always exact")
 
     def run(self, job: Job) -> Lines:
-        strategy = job.model.dt(self.given, **job.options)
-        decisions, utilities = by_text(strategy.decisions), by_text(strategy.utilities)
+        try:
+            strategy = job.model.dt(self.given, **job.options)
+        except LimitError as stop:
+            if (best := stop.best) is not None:
+                if self.format != "json":
+                    yield so_far_line(f"{best.bound + ROUNDING * abs(best.bound):.8g}")
+                yield from self._lines(job, best, {"optimal": False, "bound": best.bound})
+            raise
+        yield from self._lines(job, strategy, {"utilities": by_text(strategy.utilities)})
+
+    def _lines(self, job: Job, strategy: Strategy, more: dict[str, object]) -> Lines:
+        decisions = by_text(strategy.decisions)
         job.console.warn(strategy.warnings)
         if not decisions:
             job.warn("no decision bears on a utility", "declare one as ?::decision.")
         if self.format == "json":
-            fields = {"decisions": decisions, "utilities": utilities, "score": strategy.score}
-            return job.json(fields)
+            return job.json({"decisions": decisions} | more | {"score": strategy.score})
         lines = [f"{head}:\t{chosen:d}\n" for head, chosen in decisions.items()]
         return [*lines, f"SCORE: {strategy.score:.8g}\n"]

@@ -1,38 +1,45 @@
 """The strategy with the highest expected utility, given the evidence.
 
-Each independent part is compiled with an indicator for each literal that has a utility, and goes to
-the first method that fits it: for diminishing returns, for decisions that add up, or marginal MAP.
+Each independent part is compiled with an indicator for each literal that has a utility. The
+optimiser searches it under the closest bounds that fit: those for diminishing returns, for
+decisions that add up, or of marginal MAP.
 """
 
-from collections.abc import Sequence
-from itertools import compress, product
+import math
+from collections.abc import Iterator, Sequence
 from operator import sub
+from typing import Any
 
 from plp.arrays import Ints, ints_of
 from plp.circuit.builder import Builder
 from plp.circuit.circuit import ZERO
-from plp.circuit.maximum import TIE, Maximiser
-from plp.compiler.joint import constant_tags, open_parts
+from plp.circuit.scaled import Scaled
+from plp.compiler.joint import JointCircuit, JointPart, constant_tags, open_parts
 from plp.inference.choices import outcomes_of, roots_of
 from plp.inference.conflict import impossible
 from plp.inference.context import Context
+from plp.inference.marginals import marginals
+from plp.inference.optimiser.search import Bounding, Optimum
 from plp.lineage.cone import cone_of
 from plp.lineage.formula import REQUIRED, LogicFormula, Roots
 from plp.lineage.graph import NO_TERM, Lineage
 from plp.lineage.literals import TRUE, negate, outcome_literal
 from plp.lineage.rewrite import Rewriter
 from plp.tasks.decisions.influence import NO_DECISION, SEVERAL, Influences, coins_of
+from plp.tasks.decisions.ratio import RatioBounding
 from plp.tasks.decisions.scores import ScoreInputs, Scores
-from plp.tasks.decisions.separable import best_outcomes, pivots_of
-from plp.tasks.decisions.submodular import Plane, SubsetSearch
+from plp.tasks.decisions.separable import LinearBounding, pivots_of
+from plp.tasks.decisions.submodular import Plane, PlaneBounding
 
 _FEW_OPTIONS = 3  # So few are not worth a look at which of them interact.
+_PASSES_AN_OPTION = 4  # About what that look costs, in steps for each product.
 
 
 class Decider:
     """Finds the best outcomes of the `decisions`, which are choices with even weights.
 
     Their heads are the *options*. The query literals are those, and then the rewarded literals.
+    It finds some strategy as it is made, and the best in `prove`.
     """
 
     def __init__(
@@ -40,9 +47,11 @@ class Decider:
         lineage: Lineage,
         decisions: list[int],
         utilities: list[tuple[int, float]],
+        evidence: Ints,
         context: Context,
     ) -> None:
-        self._lineage, self._context, self._budget = lineage, context, context.budget
+        self._lineage, self._evidence = lineage, evidence
+        self._context, self._budget = context, context.budget
         self._choices = choices = lineage.choices
         self._decisions = set(decisions)
         outcomes = (each for choice in decisions for each in outcomes_of(choices, choice))
@@ -51,30 +60,42 @@ class Decider:
         self._queries += [each if worth > 0 else negate(each) for each, worth in utilities if worth]
         rewards = [abs(worth) for _, worth in utilities if worth]
         self._inputs = ScoreInputs(choices, [0.0] * len(self._options) + rewards)
-        # A part may be compiled twice: without indicators for its options, and with them.
-        self._plain = Builder(choices, len(self._queries), smooth=False)
-        self._indicated = Builder(choices, len(self._queries), smooth=False)
-        self._plain.maximised = self._indicated.maximised = len(self._options)
-
-    def best_strategy(self, evidence: Ints) -> set[int]:
-        """The outcomes to pick. A decision that makes no difference may have none among them."""
-        formula = self._context.compiler(self._lineage).simplify(roots_of(evidence, self._queries))
+        # A part may be compiled without indicators for its options, with them, and as a diagram.
+        self._plain, self._indicated, self._causal = (self._builder() for _ in range(3))
+        self._optima: list[Optimum] = []
+        # The score is the sum of the optima, of these shifts, and of the unsearched rewards.
+        self._shifts = [worth for _, worth in utilities if worth < 0]
+        self._unsearched = set(range(len(self._options), len(self._queries)))
+        formula = context.compiler(lineage).simplify(roots_of(evidence, self._queries))
         certain = filter(self._is_option, constant_tags(formula, TRUE))
-        picked = {self._options[tag] for tag in certain}
-        rewriter = Rewriter(formula, self._budget)
+        self._certain = {self._options[tag] for tag in certain}
+        self._rewriter = Rewriter(formula, self._budget)
         for part in open_parts(formula):
-            options, others = [], Roots()
-            for index, tag in enumerate(part.tag):
-                if self._is_option(tag):
-                    options.append(tag)
-                else:
-                    others.add_from(part, index)
-            if options and others.count():
-                best = self._solve(rewriter.rewrite(part), rewriter.rewrite(others), options)
-                if best is None:
-                    raise impossible(self._lineage, evidence, self._context)
-                picked.update(best)
-        return picked
+            if len({self._is_option(tag) for tag in part.tag}) == 2:
+                self._start(part)
+
+    def prove(self) -> None:
+        if not all(optimum.is_proved() for optimum in self._optima):
+            self._add_unsearched()  # There is no time for that once a limit has been reached.
+        for optimum in self._optima:
+            optimum.prove()
+
+    def picked(self) -> set[int]:
+        """The best outcomes so far. A decision that makes no difference may have none."""
+        return self._certain.union(*(optimum.setting for optimum in self._optima))
+
+    def score_and_bound(self) -> tuple[float, float] | None:
+        """The score of those outcomes, if it is known, and a bound on that of any others."""
+        if self._unsearched:
+            return None
+        score = math.fsum([*self._shifts, *(float(optimum.value) for optimum in self._optima)])
+        bound = math.fsum([*self._shifts, *(float(optimum.bound()) for optimum in self._optima)])
+        return score, bound
+
+    def _builder(self) -> Builder:
+        builder = Builder(self._choices, len(self._queries), smooth=False)
+        builder.maximised = len(self._options)
+        return builder
 
     def _is_option(self, tag: int) -> bool:
         return REQUIRED < tag < len(self._options)
@@ -82,41 +103,87 @@ class Decider:
     def _decision(self, option: int) -> int:
         return self._choices.choice_of[self._options[option]]
 
-    def _solve(
-        self, whole: LogicFormula, part: LogicFormula, options: list[int]
-    ) -> list[int] | None:
-        """The best outcomes for a part, or None if its evidence cannot hold.
+    def _rewarded(self, roots: Roots) -> list[int]:
+        return [tag for tag in roots.tag if tag >= len(self._options)]
 
-        `whole` is the same part with its options as query literals too.
+    def _start(self, roots: Roots) -> None:
+        inputs, rewarded = self._inputs, self._rewarded(roots)
+        base = inputs.weights[inputs.base_of(rewarded)]
+        ceiling = Scaled(math.fsum([base, *(inputs.rewards[tag] for tag in rewarded)]))
+        self._optima.append(Optimum(self._attempts(roots, ceiling), ceiling, self._budget))
+        if not self._optima[-1].find_any():
+            raise impossible(self._lineage, self._evidence, self._context)
+        self._shifts.append(-base)
+        self._unsearched.difference_update(rewarded)
+
+    def _add_unsearched(self) -> None:
+        """Add to the shifts the expected rewards that no decision bears on, and check the
+        evidence that none bears on.
         """
+        if (tags := sorted(self._unsearched)) or self._evidence.size:
+            literals = ints_of([self._queries[tag] for tag in tags])
+            found = marginals(self._lineage, literals, self._evidence, self._context)
+            for at, tag in enumerate(tags):
+                self._shifts.append(self._inputs.rewards[tag] * float(found.probability(at)))
+            self._unsearched.clear()
+
+    def _attempts(self, roots: Roots, ceiling: Scaled) -> Iterator[tuple[Bounding[Any], float]]:
+        """The ways to bound a part, each with the steps after which to try the next."""
+        options = list(filter(self._is_option, roots.tag))
+        others = [at for at, tag in enumerate(roots.tag) if not self._is_option(tag)]
+        part = self._rewriter.rewrite(roots.select(others))
         influences = Influences(part, self._decisions, self._budget)
-        roots = list(zip(part.roots.tag, part.roots.literal, strict=True))
-        several = {tag: at for tag, at in roots if influences.of(at).decision == SEVERAL}
-        required = [at for tag, at in roots if tag == REQUIRED]
+        tagged = list(zip(part.roots.tag, part.roots.literal, strict=True))
+        several = {tag: at for tag, at in tagged if influences.of(at).decision == SEVERAL}
+        required = [at for tag, at in tagged if tag == REQUIRED]
         affected = [at for at in required if influences.of(at).decision != NO_DECISION]
         decisions = sorted(set(map(self._decision, options)))
         if not affected and len(decisions) == len(options):
             if all(influences.of(literal).is_covered for literal in several.values()):
-                return self._by_gains(part, options, several)
+                yield self._by_planes(part, options, several), math.inf
+
+        affecting = self._below(part, [at for at in affected if influences.of(at).by_chance])
+        heads = [self._options[tag] for tag in options if self._decision(tag) in affecting]
+
+        def by_ratio(joint: JointCircuit, scores: Scores) -> RatioBounding:
+            inputs = {self._options[tag]: pair for tag, pair in joint.inputs.items()}
+            return RatioBounding(scores, inputs, heads, ceiling)
+
+        whole = self._planned(self._rewriter.rewrite(roots), self._indicated)
+        if diagram := whole.diagram(self._causal):
+            scores = self._scores(diagram, roots)
+            bounding = by_ratio(diagram, scores)
+            yield bounding, _PASSES_AN_OPTION * len(options) * float(scores.circuit.product_count())
         if len(options) > _FEW_OPTIONS:
-            scores = Scores(part, self._inputs, self._plain, self._context)
+            scores = scores if diagram else self._plain_scores(part)
             pivots = pivots_of(scores, decisions, self._below(part, affected))
             if pivots is not None:
-                return best_outcomes(scores, sorted({*decisions, *pivots}), pivots)
-        affecting = self._below(part, [at for at in affected if influences.of(at).by_chance])
-        return self._by_bounds(whole, options, affecting)
+                yield LinearBounding(scores, decisions, pivots, ceiling), math.inf
+        if diagram:
+            yield bounding, diagram.patience
+        joint = whole.compiled()
+        yield by_ratio(joint, self._scores(joint, roots)), math.inf
+
+    def _planned(self, part: LogicFormula, builder: Builder) -> JointPart:
+        return JointPart(part, builder, self._budget, self._context.engine)
+
+    def _scores(self, joint: JointCircuit, roots: Roots) -> Scores:
+        return Scores(joint, self._rewarded(roots), self._inputs, self._budget)
+
+    def _plain_scores(self, part: LogicFormula) -> Scores:
+        return self._scores(self._planned(part, self._plain).compiled(), part.roots)
 
     def _below(self, part: LogicFormula, literals: list[int]) -> set[int]:
         choices = cone_of(part, ints_of(literals)).choices()
         return self._decisions.intersection(map(part.choice_origin, choices))
 
-    def _by_gains(
+    def _by_planes(
         self, part: LogicFormula, options: list[int], several: dict[int, int]
-    ) -> list[int] | None:
-        """Solve a submodular part. Rewards that hang on one decision are linear, and set apart."""
+    ) -> PlaneBounding:
+        """Bound a submodular part. Rewards that hang on one decision are linear, and set apart."""
         heads, weights = [self._options[tag] for tag in options], self._inputs.weights
         coins = coins_of(part, ints_of(list(several.values())), heads)
-        scores = Scores(part, self._inputs, self._plain, self._context)
+        scores = self._plain_scores(part)
 
         def evaluate(taken: Sequence[float]) -> Plane:
             for head, chance in zip(heads, taken, strict=True):
@@ -127,32 +194,10 @@ class Decider:
             return Plane(taken, score, [gradients[head] - gradients[head + 1] for head in heads])
 
         if scores.evidence == ZERO:
-            return None
+            raise impossible(self._lineage, self._evidence, self._context)
         whole = evaluate([0.0] * len(heads))
         for tag in set(part.roots.tag) - {REQUIRED, *several}:
             weights[self._inputs.first_reward + tag] = 0.0
-        bonus = list(map(sub, whole.gradients, evaluate(whole.point).gradients))
-        return list(compress(heads, SubsetSearch(evaluate, bonus, coins, TIE * whole.value).best()))
-
-    def _by_bounds(
-        self, whole: LogicFormula, options: list[int], affecting: set[int]
-    ) -> list[int] | None:
-        """Solve a part by marginal MAP, for each setting of the decisions `affecting` evidence.
-
-        The score is a ratio whose divisor, the probability of the evidence, is then constant.
-        """
-        inputs, scores = self._inputs, Scores(whole, self._inputs, self._indicated, self._context)
-        first, count = inputs.first_indicator, len(self._options)
-        maximiser = Maximiser(scores.circuit, inputs.weights, first, count, self._budget)
-        best, best_score = None, 0.0
-        for picked in product(*map(inputs.outcomes, sorted(affecting))):
-            settled = [tag for tag in options if self._decision(tag) in affecting]
-            fixed = {at: self._options[at] in picked for at in settled}
-            found = maximiser.best(scores.total, fixed)
-            if not found.value.is_zero():
-                true = set(found.true)
-                chance = maximiser.best(scores.evidence, {tag: tag in true for tag in options})
-                score = float(found.value.over(chance.value))
-                if score > best_score * (1.0 + TIE):
-                    best, best_score = [self._options[tag] for tag in true], score
-        return best
+        point, value, gradients = evaluate(whole.point)
+        linear = Plane(point, whole.value - value, list(map(sub, whole.gradients, gradients)))
+        return PlaneBounding(evaluate, linear, heads, coins)

@@ -24,3 +24,20 @@ class Strategy:
 
     def __repr__(self) -> str:
         return f"<Strategy {self.score:.8g}: {self.decisions!r}>"
+
+
+@dataclass(eq=False, repr=False)
+class StrategySoFar(Strategy):
+    """The best decisions that a stopped search had found. No score is higher than `bound`.
+
+    Its `utilities` are empty: to find them would take more time.
+    """
+
+    bound: float
+
+    def _repr_html_(self) -> str:
+        return self.decisions.to_html(f"The best strategy so far, with a score of {self.score:.8g}")
+
+    def __repr__(self) -> str:
+        reach = f"{self.score:.8g}, of at most {self.bound:.8g}"
+        return f"<Strategy so far {reach}: {self.decisions!r}>"

@@ -7,28 +7,30 @@ from collections.abc import Iterable
 from functools import partial
 
 from plp.arrays import Ints, extend, vec
-from plp.circuit.builder import Builder
 from plp.circuit.circuit import trimmed
-from plp.compiler.joint import compile_part
+from plp.compiler.joint import JointCircuit
 from plp.inference.choices import outcomes_of
-from plp.inference.context import Context
 from plp.inference.marginals import both_passes
-from plp.lineage.formula import LogicFormula
+from plp.limits import Budget
 from plp.lineage.graph import Choices
 from plp.tasks.decisions.expectation import add_expectation
 
 
 class ScoreInputs:
-    """The circuit's weights: of outcomes, indicators, each tag's reward, and a base reward."""
+    """The circuit's weights: of outcomes, of indicators, and each tag's reward, twice over."""
 
     def __init__(self, choices: Choices, rewards: list[float]) -> None:
-        self.choices = choices
+        self.choices, self.rewards = choices, rewards
         self.outcomes = partial(outcomes_of, choices)
         self.first_indicator = choices.outcome_count()
         self.first_reward = self.first_indicator + 2 * len(rewards)
-        self.base = self.first_reward + len(rewards)
-        added = [1.0] * (2 * len(rewards)) + rewards + [1.0]
+        added = [1.0] * (2 * len(rewards)) + 2 * rewards + [1.0]
         self.weights = extend(choices.weight[:], vec[float](added))
+
+    def base_of(self, tags: list[int]) -> int:
+        """The input of a part's base reward: the copy of its greatest reward, or else 1."""
+        greatest = max(tags, key=self.rewards.__getitem__, default=len(self.rewards))
+        return self.first_reward + len(self.rewards) + greatest
 
     def pick(self, outcome: int) -> None:
         for each in self.outcomes(self.choices.choice_of[outcome]):
@@ -36,20 +38,18 @@ class ScoreInputs:
 
 
 class Scores:
-    """The node `evidence` is the evidence's probability, and `total` is that times the score."""
+    """The node `evidence` is the evidence's probability, and `total` is that times the score.
+
+    The score includes a base reward, which keeps it above 0. `tags` are those of the rewards.
+    """
 
     def __init__(
-        self, part: LogicFormula, inputs: ScoreInputs, builder: Builder, context: Context
+        self, joint: JointCircuit, tags: list[int], inputs: ScoreInputs, budget: Budget
     ) -> None:
-        self.inputs = inputs
-        self.budget = budget = context.budget
-        root = compile_part(part, builder, budget, context.engine)
-        self.circuit, self.evidence = circuit, root = trimmed(builder.circuit, root)
-        rewarded = [tag for tag in part.roots.tag if tag >= builder.maximised]
-        first, weights = inputs.first_indicator, inputs.weights
-        worth = {first + 2 * tag + 1: inputs.first_reward + tag for tag in rewarded}
-        weights[inputs.base] = max((weights[at] for at in worth.values()), default=1.0)
-        self.total = add_expectation(circuit, root, worth, inputs.base, budget)
+        self.inputs, self.budget = inputs, budget
+        self.circuit, self.evidence = circuit, root = trimmed(joint.circuit, joint.root)
+        worth = {inputs.first_indicator + 2 * tag + 1: inputs.first_reward + tag for tag in tags}
+        self.total = add_expectation(circuit, root, worth, inputs.base_of(tags), budget)
         self.leaves = dict(zip(circuit.leaf_outcome, circuit.leaf_node, strict=True))
 
     def evaluate(self, outcomes: Iterable[int]) -> tuple[float, dict[int, float]] | None:

@@ -6,13 +6,13 @@ seen at random points (Schwartz, 1980); two trials modulo a prime miss it once i
 """
 
 import math
-from itertools import product
 from random import Random
 
 from plp.arrays import Ints
 from plp.circuit.evaluate import backward, forward
-from plp.circuit.maximum import TIE
 from plp.circuit.modular import PRIME, ModularValues
+from plp.circuit.scaled import Scaled
+from plp.inference.optimiser.search import Optimum
 from plp.tasks.decisions.scores import Scores
 
 _TRIALS = 2
@@ -37,27 +37,36 @@ def pivots_of(scores: Scores, decisions: list[int], required: set[int]) -> list[
     return pivots if settings <= 1 << _MOST_PIVOTS else None
 
 
-def best_outcomes(scores: Scores, decisions: list[int], pivots: list[int]) -> list[int] | None:
-    """Try each setting of the pivots, with the best reply of every other decision.
+class LinearBounding:
+    """Branches on the pivots, and then finds the best reply of every other decision in one pass.
 
-    Ties go to the last outcome, which declines. None if the evidence cannot hold.
+    A branch has the outcomes of the first pivots. Ties go to the last outcome, which declines.
     """
-    inputs = scores.inputs
-    others = [inputs.outcomes(each)[::-1] for each in decisions if each not in pivots]
-    best, best_score = None, 0.0
-    for picked in product(*[inputs.outcomes(each)[::-1] for each in pivots]):
+
+    def __init__(
+        self, scores: Scores, decisions: list[int], pivots: list[int], ceiling: Scaled
+    ) -> None:
+        self.whole: list[int] = []
+        self._scores, self._pivots, self._ceiling = scores, pivots, ceiling
+        outcomes = scores.inputs.outcomes
+        self._others = [outcomes(each)[::-1] for each in decisions if each not in pivots]
+
+    def examine(self, picked: list[int], optimum: Optimum) -> tuple[Scaled, list[list[int]]]:
+        inputs, others = self._scores.inputs, self._others
+        if len(picked) < len(self._pivots):
+            outcomes = inputs.outcomes(self._pivots[len(picked)])
+            return self._ceiling, [[*picked, outcome] for outcome in outcomes]
         for outcome in [*picked, *[outcomes[0] for outcomes in others]]:
             inputs.pick(outcome)
-        found = scores.evaluate(each for outcomes in others for each in outcomes)
+        found = self._scores.evaluate(each for outcomes in others for each in outcomes)
         if found is None:
-            continue
+            return Scaled(), []
         score, gradients = found
         replies = [max(outcomes, key=gradients.__getitem__) for outcomes in others]
         changes = zip(replies, others, strict=True)
         score += sum(gradients[at] - gradients[was[0]] for at, was in changes)
-        if score > best_score * (1.0 + TIE):
-            best, best_score = [*picked, *replies], score
-    return best
+        optimum.offer(Scaled(score), [*picked, *replies])
+        return Scaled(score), []
 
 
 def _interactions(scores: Scores, decisions: list[int]) -> dict[int, set[int]] | None:

@@ -1,6 +1,6 @@
-"""The best set of decisions to take, where each gains less the more others are taken.
+"""Bounds for a set of decisions to take, where each gains less the more others are taken.
 
-It is branch and bound under planes that lie above the score. Where each decision works only if a
+The bounds are planes that lie above the score. Where each decision works only if a
 coin of its own allows, the chance that all of them fail is the exponential of a linear function. So
 the score extends to a concave one of fractional decisions, and its tangents are close planes.
 Otherwise the planes are those of any submodular function (Nemhauser and Wolsey, 1981).
@@ -8,9 +8,12 @@ Otherwise the planes are those of any submodular function (Nemhauser and Wolsey,
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from itertools import compress, repeat
 from operator import add, mul, sub
 from typing import NamedTuple
+
+from plp.circuit.scaled import Scaled
+from plp.inference.optimiser.search import TIE, Optimum
 
 # Beyond this chance of working, the tangents are too steep to be of use.
 _SUREST_COIN = 0.9
@@ -36,39 +39,35 @@ class Plane(NamedTuple):
 
 # The expected rewards and their derivatives, if each decision is taken with some probability.
 RewardFunction = Callable[[Sequence[float]], Plane]
+# A branch: a point to climb from, and the decisions that it leaves undecided.
+Face = tuple[list[float], list[int]]
 
 
-class SubsetSearch:
-    """Maximises the rewards plus a `bonus` for each decision that is taken.
+class PlaneBounding:
+    """Maximises the rewards plus a `linear` function of the decisions, whose `heads` they are.
 
-    `coins` bound the chance that each decision works. Scores closer than `tie` count as equal.
+    `coins` bound the chance that each decision works.
     """
 
     def __init__(
-        self, rewards_at: RewardFunction, bonus: list[float], coins: list[float], tie: float
+        self, rewards_at: RewardFunction, linear: Plane, heads: list[int], coins: list[float]
     ) -> None:
-        self._rewards_at, self._bonus, self._coins, self._tie = rewards_at, bonus, coins, tie
-        self._best: Sequence[float] = []
-        self._to_beat = -math.inf
+        self.whole: Face = [0.0] * len(heads), list(range(len(heads)))
+        self._rewards_at, self._heads, self._coins = rewards_at, heads, coins
+        self._constant, self._bonus = linear.value, linear.gradients
+        self._best, self._to_beat = Plane([], 0.0, []), 0.0
         self._tried: set[tuple[float, ...]] = set()
 
-    def best(self) -> list[bool]:
-        count = len(self._bonus)
-        pending = [([0.0] * count, list(range(count)), math.inf)]
-        while pending:
-            point, undecided, bound = pending.pop()
-            if bound <= self._to_beat:
-                continue
-            has_coins = all(self._coins[at] <= _SUREST_COIN for at in undecided)
-            plane = (self._tangent if has_coins else self._secant)(point, undecided)
-            self._try([float(round(each)) for each in plane.point])
-            bound = min(bound, plane.peak(undecided))
-            if undecided:
-                branches = self._branches(plane, undecided)
-                pending += [(point, undecided, bound) for point, undecided in branches]
-        return [each == 1.0 for each in self._best]
+    def examine(self, face: Face, optimum: Optimum) -> tuple[Scaled, list[Face]]:
+        point, undecided = face
+        has_coins = all(self._coins[at] <= _SUREST_COIN for at in undecided)
+        plane = (self._tangent if has_coins else self._secant)(point, undecided)
+        self._try([float(round(each)) for each in plane.point])
+        optimum.offer(Scaled(self._best.value), list(compress(self._heads, self._best.point)))
+        bound = Scaled(max(plane.peak(undecided), 0.0))
+        return bound, self._branches(plane, undecided) if undecided else []
 
-    def _branches(self, plane: Plane, undecided: list[int]) -> list[tuple[list[float], list[int]]]:
+    def _branches(self, plane: Plane, undecided: list[int]) -> list[Face]:
         """Settle what the plane settles, and split on one more decision. The likelier is last."""
         margin = plane.peak(undecided) - self._to_beat
         point, gradients = list(plane.point), plane.gradients
@@ -102,11 +101,11 @@ class SubsetSearch:
         """At a strategy: its score, and the gain of each decision."""
         plane = self._with_bonus(point, self._rewards_at(point))
         if plane.value > self._to_beat:
-            self._best, self._to_beat = point, plane.value + self._tie
+            self._best, self._to_beat = plane, plane.value * (1.0 + TIE)
         return plane
 
     def _with_bonus(self, point: Sequence[float], rewards: Plane) -> Plane:
-        value = rewards.value + _dot(self._bonus, point)
+        value = rewards.value + self._constant + _dot(self._bonus, point)
         return Plane(point, value, list(map(add, self._bonus, rewards.gradients)))
 
     def _secant(self, point: list[float], undecided: list[int]) -> Plane:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from plp.errors import ProgramError
+from plp.errors import LimitError, ProgramError
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.grounding.utilities import PAYOFFS, is_decision, with_payoffs
@@ -18,7 +18,7 @@ from plp.syntax.goals import Given, conditions
 from plp.syntax.operators import Operators
 from plp.syntax.writer import shown, write
 from plp.tasks.decisions.optimum import Decider
-from plp.tasks.decisions.result import Strategy
+from plp.tasks.decisions.result import Strategy, StrategySoFar
 from plp.terms import Term, Value, flatten, indicator
 
 _MOST_UTILITY = 1e300
@@ -36,9 +36,17 @@ def best_strategy(program: Program, given: Given, context: Context) -> Strategy:
     decisions = sorted(each for each in relevant if is_decision(lineage.symbols.labels(each)[0]))
     with blaming_evidence(grounding, observed):
         utilities = list(zip(answers, worths, strict=True))
-        chosen = Decider(lineage, decisions, utilities, context).best_strategy(evidence)
-        _follow(lineage.choices, decisions, chosen)
-        found = marginals(lineage, answers, evidence, context)
+        decider = Decider(lineage, decisions, utilities, evidence, context)
+        try:
+            decider.prove()
+            _follow(lineage.choices, decisions, decider.picked())
+            found = marginals(lineage, answers, evidence, context)
+        except LimitError as stop:
+            if (reach := decider.score_and_bound()) is not None:
+                _follow(lineage.choices, decisions, decider.picked())
+                listed, shared = _listed(lineage, decisions, operators), _summed([], [], operators)
+                stop.best = StrategySoFar(reach[0], listed, shared, program.warnings, reach[1])
+            raise
     shares = [worth * float(found.probability(at)) or 0.0 for at, worth in enumerate(worths)]
     listed, summed = _listed(lineage, decisions, operators), _summed(literals, shares, operators)
     return Strategy(math.fsum(shares), listed, summed, program.warnings)
