@@ -1,6 +1,5 @@
 """How the literals of a formula depend on its decisions, as far as the rules show."""
 
-import math
 from collections import defaultdict
 from itertools import filterfalse
 from typing import NamedTuple
@@ -73,14 +72,12 @@ class Influences:
         return influence
 
 
-def coins_of(formula: LogicFormula, literals: Ints, heads: list[int]) -> list[float]:
-    """For each head, a bound on the chance that it helps to prove the literals.
-
-    That is the chance of its *coins*: the choices that only its own rules use.
+def coins_of(formula: LogicFormula, literals: Ints, heads: list[int]) -> list[list[list[int]]]:
+    """For each head, and each of its rules that helps to prove the literals, that rule's *coins*:
+    the outcomes that it needs, of choices that nothing else uses.
     """
     rules, uses, cone = formula.rules, ChoiceUses(formula), cone_of(formula, literals)
-    weights = formula.lineage.choices.weight
-    failing = dict.fromkeys(heads, 1.0)
+    coins: dict[int, list[list[int]]] = {head: [] for head in heads}
 
     def is_private(choice: int) -> bool:
         return uses.count[choice] == 1 and not uses.is_root(choice)
@@ -90,7 +87,7 @@ def coins_of(formula: LogicFormula, literals: Ints, heads: list[int]) -> list[fl
             body = rules.body(rule)
             plain = [index_of(each) for each in body if is_outcome(each) and not is_negated(each)]
             origins = {formula.outcome_origin[each]: formula.choice_of[each] for each in plain}
-            for head in origins.keys() & failing.keys():
-                coins = [at for at, choice in origins.items() if at != head and is_private(choice)]
-                failing[head] *= 1.0 - math.prod(weights[coin] for coin in coins)
-    return [1.0 - failing[head] for head in heads]
+            for head in origins.keys() & coins.keys():
+                own = [at for at, choice in origins.items() if at != head and is_private(choice)]
+                coins[head].append(own)
+    return [coins[head] for head in heads]

@@ -6,8 +6,7 @@ decisions that add up, or of marginal MAP.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from operator import sub
+from collections.abc import Iterator
 from typing import Any
 
 from plp.arrays import Ints, ints_of
@@ -29,7 +28,7 @@ from plp.tasks.decisions.influence import NO_DECISION, SEVERAL, Influences, coin
 from plp.tasks.decisions.ratio import RatioBounding
 from plp.tasks.decisions.scores import ScoreInputs, Scores
 from plp.tasks.decisions.separable import LinearBounding, pivots_of
-from plp.tasks.decisions.submodular import Plane, PlaneBounding
+from plp.tasks.decisions.submodular import PlaneBounding
 
 _FEW_OPTIONS = 3  # So few are not worth a look at which of them interact.
 _PASSES_AN_OPTION = 4  # About what that look costs, in steps for each product.
@@ -140,7 +139,12 @@ class Decider:
         decisions = sorted(set(map(self._decision, options)))
         if not affected and len(decisions) == len(options):
             if all(influences.of(literal).is_covered for literal in several.values()):
-                yield self._by_planes(part, options, several), math.inf
+                scores, heads = self._plain_scores(part), [self._options[tag] for tag in options]
+                if scores.evidence == ZERO:
+                    raise impossible(self._lineage, self._evidence, self._context)
+                coins = coins_of(part, ints_of(list(several.values())), heads)
+                linear = [tag for tag in self._rewarded(roots) if tag not in several]
+                yield PlaneBounding(scores, linear, heads, coins), math.inf
 
         affecting = self._below(part, [at for at in affected if influences.of(at).by_chance])
         heads = [self._options[tag] for tag in options if self._decision(tag) in affecting]
@@ -176,28 +180,3 @@ class Decider:
     def _below(self, part: LogicFormula, literals: list[int]) -> set[int]:
         choices = cone_of(part, ints_of(literals)).choices()
         return self._decisions.intersection(map(part.choice_origin, choices))
-
-    def _by_planes(
-        self, part: LogicFormula, options: list[int], several: dict[int, int]
-    ) -> PlaneBounding:
-        """Bound a submodular part. Rewards that hang on one decision are linear, and set apart."""
-        heads, weights = [self._options[tag] for tag in options], self._inputs.weights
-        coins = coins_of(part, ints_of(list(several.values())), heads)
-        scores = self._plain_scores(part)
-
-        def evaluate(taken: Sequence[float]) -> Plane:
-            for head, chance in zip(heads, taken, strict=True):
-                weights[head], weights[head + 1] = chance, max(0.0, 1.0 - chance)
-            found = scores.evaluate(head + declined for head in heads for declined in (0, 1))
-            assert found is not None
-            score, gradients = found
-            return Plane(taken, score, [gradients[head] - gradients[head + 1] for head in heads])
-
-        if scores.evidence == ZERO:
-            raise impossible(self._lineage, self._evidence, self._context)
-        whole = evaluate([0.0] * len(heads))
-        for tag in set(part.roots.tag) - {REQUIRED, *several}:
-            weights[self._inputs.first_reward + tag] = 0.0
-        point, value, gradients = evaluate(whole.point)
-        linear = Plane(point, whole.value - value, list(map(sub, whole.gradients, gradients)))
-        return PlaneBounding(evaluate, linear, heads, coins)

@@ -3,7 +3,8 @@
 A cost counts as a reward for avoiding it, which shifts all scores alike and keeps them positive.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from plp.arrays import Ints, extend, vec
@@ -35,6 +36,16 @@ class ScoreInputs:
     def pick(self, outcome: int) -> None:
         for each in self.outcomes(self.choices.choice_of[outcome]):
             self.weights[each] = float(each == outcome)
+
+    @contextmanager
+    def picking(self, outcomes: list[int]) -> Iterator[None]:
+        """Make these outcomes certain within the block."""
+        for outcome in outcomes:
+            self.pick(outcome)
+        yield
+        for outcome in outcomes:
+            for each in self.outcomes(self.choices.choice_of[outcome]):
+                self.weights[each] = self.choices.weight[each]
 
 
 class Scores:
