@@ -9,7 +9,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from plp.arrays import Boxed, Ints, floats_in, vec
+from plp.arrays import Boxed, floats_in, vec
 from plp.circuit.circuit import DECISIVE, ZERO, FlatCircuit
 from plp.circuit.evaluate import contract
 from plp.circuit.scaled import Scaled
@@ -18,7 +18,7 @@ from plp.limits import Budget
 
 
 @final
-class _Variable:
+class _Maximised:
     """The leaves and the weights of a variable's values, false first."""
 
     def __init__(self, leaves: list[int], weights: list[float]) -> None:
@@ -46,33 +46,39 @@ class MaxSum:
         self._budget: Final = budget
         leaves = dict(zip(circuit.leaf_outcome.to_list(), circuit.leaf_node.to_list(), strict=True))
         self._leaf_weights: Final = [weights[each] for each in circuit.leaf_outcome.to_list()]
-        self._variables: Final[dict[int, _Variable]] = {}
+        self._variables: Final[dict[int, _Maximised]] = {}
         for name, (false, true) in inputs.items():
             nodes = [leaves.get(false, ZERO), leaves.get(true, ZERO)]
-            self._variables[name] = _Variable(nodes, [weights[false], weights[true]])
+            self._variables[name] = _Maximised(nodes, [weights[false], weights[true]])
         self._values = ScaledValues(2)
         self._root: i64 = ZERO
+        self._sums = True
 
-    def bound(self, root: i64, fixed: dict[int, bool]) -> Scaled:
-        """Bound the root node's value in the settings that agree with `fixed`."""
+    def bound(self, root: i64, fixed: dict[int, bool], sums: bool = True) -> Scaled:
+        """Bound the root node's value in the settings that agree with `fixed`.
+
+        Without `sums`, find instead the weight of its best model, which splits no variable.
+        """
         circuit, budget = self._circuit, self._budget
         budget.watch.stage.count("passes", 1)
         budget.reserve(24 * circuit.node_count())
         values = self._values = ScaledValues(circuit.node_count())
-        self._root = root
+        self._root, self._sums = root, sums
         for leaf in range(circuit.leaf_node.size):
             values.put_float(circuit.leaf_node[leaf], self._leaf_weights[leaf])
         prior = self._weigh_variables(fixed)
-        reason: Ints = circuit.reason
         for number, block in enumerate(circuit.blocks):
             for at in range(0, block.size, 3):
-                values.maximise = reason[block[at]] == DECISIVE
+                values.maximise = self._is_maximum(block[at])
                 values.multiply_add(block[at], block[at + 1], block[at + 2])
             budget.spend(64 + block.size // 9)
             if number in circuit.contractions:
-                values.maximise = reason[circuit.contractions[number].root] == DECISIVE
+                values.maximise = self._is_maximum(circuit.contractions[number].root)
                 contract(circuit, circuit.contractions[number], values, budget)
         return prior.times(values.get(root))
+
+    def _is_maximum(self, node: i64) -> bool:
+        return self._circuit.reason[node] == DECISIVE or not self._sums
 
     def _weigh_variables(self, fixed: dict[int, bool]) -> Scaled:
         """Take each variable's greatest weight out of its leaves, and return their product."""
@@ -112,7 +118,7 @@ class MaxSum:
         shares[self._root] = 1.0
         for number in range(len(circuit.blocks) - 1, -1, -1):
             contraction = circuit.contractions.get(number)
-            if contraction is not None and circuit.reason[contraction.root] == DECISIVE:
+            if contraction is not None and self._is_maximum(contraction.root):
                 if shares[contraction.root] > 0.0:
                     for node in values.dense_passes[contraction.root].best_entries():
                         shares[node] += shares[contraction.root]
@@ -122,7 +128,7 @@ class MaxSum:
                 share = shares[target]
                 if share == 0.0:
                     continue
-                if circuit.reason[target] != DECISIVE:
+                if not self._is_maximum(target):
                     share *= values.fraction(target, left, right)
                 elif values.attains(target, left, right):
                     shares[target] = 0.0

@@ -22,6 +22,7 @@ from plp.lineage.formula import REQUIRED, Roots
 from plp.lineage.graph import Lineage
 from plp.lineage.literals import FALSE, TRUE
 from plp.lineage.rewrite import Rewriter
+from plp.lineage.symmetric import with_undirected_links
 from plp.results.explanation import State
 from plp.results.keys import TermMap
 from plp.syntax.goals import Given, Goal, conditions
@@ -84,6 +85,7 @@ class _StateSearch:
         if REQUIRED in constant_tags(formula, FALSE):
             raise impossible(lineage, evidence, context)
         self._optima: list[Optimum] = []
+        formula = with_undirected_links(formula, Ints(), context.budget)
         parts = open_parts(formula)
         if all(len(queries_of(part)) < 2 for part in parts):
             found = marginals(lineage, queries, evidence, context)

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import plp
 from plp.cli.render import error_text
 from plp.inference.context import ENGINES
+from plp.tasks.decisions.planes import Face, Plane
 from tests.oracle import Atom, Clause, Literal, Oracle
 from tests.processes import output
 from tests.random_programs import PROGRAMS
@@ -181,6 +182,53 @@ def test_diminishing_returns(coins, seed):
     watch = plp.Watch()
     assert plp.parse(*lines).dt(watch=watch).score == pytest.approx(expected.max(), rel=1e-12)
     assert passes(watch) < len(strategies) // 2
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_diminishing_returns_among_decisions_that_are_much_alike(seed):
+    """A core that links both ways, and that most reach. Some decisions work in two ways."""
+    people, generator = 9, np.random.default_rng(seed)
+    links = [(0, 1), (1, 2), (2, 0), (2, 3)]
+    reaches, coins = generator.integers(4, size=people), generator.choice([0.2, 0.3], (people, 2))
+    coins[:, 1] *= generator.random(people) < 0.3
+    works, cost = 1 - (1 - coins).prod(axis=1), generator.uniform(2.2, 2.6, people).round(2)
+
+    strategies = np.array(list(product([0, 1], repeat=people)))
+    expected = strategies @ (2 * works - cost)
+    arcs = links + [(b, a) for a, b in links]
+    for up in product([True, False], repeat=len(arcs)):
+        follows = np.eye(4)
+        follows[tuple(np.array(arcs).T)] = up
+        heard = (np.linalg.matrix_power(follows, 4) > 0)[:, reaches]
+        missed = (1 - (strategies * works)[:, None, :] * heard).prod(axis=2)
+        expected += np.where(up, 0.6, 0.4).prod() * 8 * (1 - missed).sum(axis=1)
+
+    lines = [f"0.6::core({a}) :- core({b})." for a, b in arcs] + ["utility(core(_), 8)."]
+    for at in range(people):
+        lines += [f"{coin}::fan({at}) :- ad({at})." for coin in coins[at] if coin]
+        lines.append(f"?::ad({at}). core({reaches[at]}) :- fan({at}).")
+        lines.append(f"utility(fan({at}), 2). utility(ad({at}), -{cost[at]}).")
+    assert plp.parse(*lines).dt().score == pytest.approx(expected.max(), rel=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_tilted_plane_peaks_at_the_best_strategy_of_its_face(seed):
+    generator = np.random.default_rng(seed)
+    fewest, most = sorted(generator.integers(1, 7, 2).tolist())
+    face = Face([1.0, 0.0, *generator.random(5)], [2, 3, 4, 5, 6], fewest, most)
+    plane = Plane(face.point, 1.0, generator.normal(size=7).tolist())
+    strategies = np.array([(1, 0, *rest) for rest in product([0, 1], repeat=5)])
+    strategies = strategies[(fewest <= strategies.sum(axis=1)) & (strategies.sum(axis=1) <= most)]
+
+    def heights(plane):
+        return plane.value + (strategies - plane.point) @ plane.gradients
+
+    assert (heights(face.tilted(plane)) >= heights(plane) - 1e-12).all()
+    assert face.tilted(plane).peak(face.undecided) == pytest.approx(heights(plane).max())
+    levels = generator.normal(0.5, 1, 5)
+    nearest = np.array(face.nearest(levels.tolist()))
+    assert fewest - 1e-9 <= nearest.sum() <= most + 1e-9
+    assert ((strategies - nearest)[:, 2:] @ (levels - nearest[2:]) <= 1e-9).all()
 
 
 def test_a_policy_with_many_rows_behind_a_first_decision():

@@ -13,8 +13,8 @@ from mypy_extensions import i64
 from plp.arrays import Ints
 from plp.circuit.builder import Builder, Sums
 from plp.circuit.circuit import ONE, ZERO
-from plp.compiler.causal.schedule import Mentions, Schedule
-from plp.compiler.causal.steps import DRAW, PROVE, REPORT, Step, StepWriter
+from plp.compiler.causal.schedule import Mentions, RuleSchedule
+from plp.compiler.causal.steps import DRAW, PROVE, REPORT, RuleStep, StepWriter
 from plp.compiler.contender import UNFINISHED
 from plp.compiler.elimination.bodies import with_short_bodies
 from plp.limits import Budget
@@ -38,11 +38,11 @@ def causal_diagram(
     shortened = with_short_bodies(formula, budget)
     if shortened is not formula:
         shapes.append(Mentions(shortened))
-    best: Schedule | None = None
+    best: RuleSchedule | None = None
     fewest = math.inf
     for seed in range(_MOST_SCHEDULES):
         for mentions in shapes:
-            schedule = Schedule(mentions, seed, fewest, started + steps, budget)
+            schedule = RuleSchedule(mentions, seed, fewest, started + steps, budget)
             if schedule.states < fewest:
                 best, fewest = schedule, schedule.states
         if float(budget.spent - started) >= _PLANNING_SHARE * min(fewest, float(steps)):
@@ -53,11 +53,11 @@ def causal_diagram(
     shaped = best.mentions.formula
     optional = {at for at, origin in enumerate(shaped.choice_origins()) if origin in origins}
     written = StepWriter(best.mentions, best.order, optional, budget).steps
-    return Diagram(shaped, written, builder, budget).root_node(started + steps)
+    return CausalDiagram(shaped, written, builder, budget).root_node(started + steps)
 
 
 @final
-class Diagram:
+class CausalDiagram:
     """Finds the states step by step, and then makes their nodes from the last step back.
 
     A state has a number, and waits at the next step that gives it a node. Two numbers are those of
@@ -65,7 +65,7 @@ class Diagram:
     """
 
     def __init__(
-        self, formula: LogicFormula, steps: list[Step], builder: Builder, budget: Budget
+        self, formula: LogicFormula, steps: list[RuleStep], builder: Builder, budget: Budget
     ) -> None:
         self._formula: Final = formula
         self._steps: Final = steps
@@ -101,18 +101,17 @@ class Diagram:
             arcs.push(number)
             if step.kind == DRAW:
                 for at, effect in enumerate(step.effects):
-                    after = (state | effect) & step.keep
-                    arcs.push(leaves[at])
-                    arcs.push(
-                        self._follow(position + 1, after) if leaves[at] != ZERO else i64(ZERO)
-                    )
+                    leaf, after = leaves[at], (state | effect) & step.keep
+                    arcs.push(leaf)
+                    arcs.push(i64(ZERO) if leaf == ZERO else self._follow(position + 1, after))
             else:
                 arcs.push(leaves[1 if state & step.mask == step.value else 0])
                 arcs.push(self._follow(position + 1, state & step.keep))
         waiting.clear()
         return arcs
 
-    def _leaves(self, step: Step) -> list[int]:
+    def _leaves(self, step: RuleStep) -> list[int]:
+        """The leaf of each outcome of a draw, or of each verdict of a report."""
         formula, builder = self._formula, self._builder
         if step.kind != DRAW:
             tag = formula.roots.tag[step.subject]
@@ -154,7 +153,7 @@ class Diagram:
             nodes[arcs[at]] = made[key]
         self._budget.spend(arcs.size)
 
-    def _add_sums(self, step: Step, arcs: Ints, nodes: Ints) -> None:
+    def _add_sums(self, step: RuleStep, arcs: Ints, nodes: Ints) -> None:
         """Give each state the sum over the outcomes. One that makes no difference needs none."""
         made: dict[int, int] = {}
         sums = Sums(self._builder, self._formula.choice_origin(step.subject))

@@ -1,8 +1,8 @@
 """An order for the rules of an acyclic formula, causes first, that keeps few vertices live.
 
 An atom or a choice is *live* from the first rule that mentions it to the last. To keep the fewest
-is the register allocation problem (Sethi, 1975), so this is greedy: it works towards the end of the
-live vertex that needs few further rules, and leaves few new vertices live.
+is register allocation, which is NP-hard (Sethi, 1975). So this is greedy: it works towards the end
+of a live vertex that needs few further rules, and leaves few new vertices live.
 """
 
 import math
@@ -17,6 +17,7 @@ from plp.lineage.formula import LogicFormula
 _NONE: Final = -1
 _MOST_RULES_AHEAD: Final = 2000
 _HORIZON: Final = 8  # No goal is taken that needs so many times the rules of another.
+_LOOKS_A_STEP: Final = 8
 _MOST_BITS: Final = 200.0
 
 
@@ -64,7 +65,7 @@ def _bits(formula: LogicFormula) -> list[float]:
 
 
 @final
-class Schedule:
+class RuleSchedule:
     """One greedy `order`, and the sum of its `states` by estimate. Each seed gives another.
 
     It is given up, with infinitely many states, once it has more than `limit`, or the budget's
@@ -77,8 +78,8 @@ class Schedule:
         formula = mentions.formula
         self.order: Final = Ints()
         self.states = 0.0
-        self._formula: Final = formula
         self.mentions: Final = mentions
+        self._formula: Final = formula
         self._budget: Final = budget
         self._seed = seed
         self._haste = 0.5 * float(1 << seed % 3)  # How many bits a doubling of the rules is worth.
@@ -105,6 +106,7 @@ class Schedule:
                 break
 
     def _next_rule(self) -> i64:
+        """Work towards the live vertex whose end has the lowest price, the oldest of equals."""
         live = self._live
         if not live.size:
             while self._is_placed[self._last_rule]:
@@ -119,7 +121,12 @@ class Schedule:
                 price += self._noise(vertex)
                 if price <= least:
                     goal, least = vertex, price
+        return self._ready_towards(goal)
+
+    def _ready_towards(self, goal: i64) -> i64:
+        """A rule that mentions the vertex and can be placed, or else one below such a rule."""
         rules, first = self.mentions.rules, i64(_NONE)
+        self._budget.spend(self._live.size + rules.count(goal) // _LOOKS_A_STEP)
         for index in range(rules.start(goal), rules.end(goal)):
             if not self._is_placed[rules[index]]:
                 if self._missing(rules[index]) == _NONE:
@@ -128,6 +135,7 @@ class Schedule:
         return self._ready_below(first)
 
     def _noise(self, vertex: i64) -> float:
+        """Up to two bits, by which the later seeds vary the order."""
         return float(mix(self._seed, vertex) % 256 * (self._seed // 3 % 3)) / 256.0
 
     def _gather(self, goal: i64, most: i64) -> bool:
@@ -141,17 +149,18 @@ class Schedule:
         self._is_opened.clear()
         for index in range(rules.start(goal), rules.end(goal)):
             self._need(rules[index])
-        position: i64 = 0
+        position, looks = i64(0), rules.count(goal)
         while position < needed.size and needed.size <= most:
-            for index in range(
-                vertices.start(needed[position]) + 1, vertices.end(needed[position])
-            ):
+            reader = needed[position]
+            looks += vertices.count(reader)
+            for index in range(vertices.start(reader) + 1, vertices.end(reader)):
                 atom = vertices[index]
                 if self._undefined[atom] and self._is_opened.add(atom):
+                    looks += by_head.count(atom)
                     for rule in range(by_head.start(atom), by_head.end(atom)):
                         self._need(rule)
             position += 1
-        self._budget.spend(1 + needed.size + rules.count(goal) // 8)
+        self._budget.spend(1 + looks // _LOOKS_A_STEP)
         return needed.size <= most
 
     def _need(self, rule: i64) -> None:
@@ -189,7 +198,7 @@ class Schedule:
     def _ready_below(self, rule: i64) -> i64:
         atom = self._missing(rule)
         while atom != _NONE:
-            self._budget.spend(1)
+            self._budget.spend(1 + self._formula.by_head.count(atom) // _LOOKS_A_STEP)
             rule = self._formula.by_head.start(atom)
             while self._is_placed[rule]:
                 rule += 1

@@ -18,11 +18,12 @@ from plp.lineage.literals import index_of, is_negated, is_outcome, subject_of
 PROVE: Final = 0  # Set the bits of `effects[0]`.
 DRAW: Final = 1  # Branch on the choice `subject`, and set `effects[i]` for its outcome i.
 REPORT: Final = 2  # Give the root `subject` its verdict, which is whether the condition holds.
+_MOST_GUARDS: Final = 16
 _NEVER: Final = 1  # The value of a condition whose mask is 0, and that no state meets.
 
 
 @final
-class Step:
+class RuleStep:
     """It applies if `state & mask == value`. Either way, only the bits of `keep` outlive it."""
 
     def __init__(self, kind: i64, subject: i64, mask: int, value: int, effects: list[int]) -> None:
@@ -31,7 +32,7 @@ class Step:
         self.mask: Final = mask
         self.value: Final = value
         self.effects: Final = effects
-        self.keep = -1
+        self.keep = -1  # Every bit.
 
 
 @final
@@ -39,7 +40,7 @@ class StepWriter:
     """Writes the `steps`. The roots on an `optional` choice get no verdicts."""
 
     def __init__(self, mentions: Mentions, order: Ints, optional: set[int], budget: Budget) -> None:
-        self.steps: Final[list[Step]] = []
+        self.steps: Final[list[RuleStep]] = []
         self._formula: Final = mentions.formula
         self._optional: Final = optional
         formula, roots = mentions.formula, mentions.formula.roots
@@ -107,7 +108,7 @@ class StepWriter:
                 mask, value = 0, _NEVER
                 break
             mask, value = mask | bit, value | wanted
-        self.steps.append(Step(PROVE, head, mask, value, [self._own_bit[head]]))
+        self.steps.append(RuleStep(PROVE, head, mask, value, [self._own_bit[head]]))
         self._undefined[head] -= 1
         if not self._undefined[head]:
             self._report(head)
@@ -123,30 +124,28 @@ class StepWriter:
         drawn = self._own_bit[formula.atom_count() + choice]
         outcomes = range(int(formula.first_outcome(choice)), int(formula.end_outcome(choice)))
         effects = [drawn | self._bit[2 * outcome + 1] for outcome in outcomes]
-        self.steps.append(Step(DRAW, choice, mask | drawn, value, effects))
+        self.steps.append(RuleStep(DRAW, choice, mask | drawn, value, effects))
 
     def _report(self, vertex: i64) -> None:
         for position in range(self._roots.start(vertex), self._roots.end(vertex)):
             literal = self._formula.roots.literal[self._roots[position]]
             bit = self._bit[subject_of(literal)]
             value = 0 if is_negated(literal) else bit
-            self.steps.append(Step(REPORT, self._roots[position], bit, value, []))
+            self.steps.append(RuleStep(REPORT, self._roots[position], bit, value, []))
 
 
 def _guards(formula: LogicFormula, roots: CsrRows, budget: Budget) -> list[set[int]]:
-    """For each atom, literals of atoms without which it makes no difference to any root."""
+    """For each atom, a few literals of atoms without which it makes no difference to any root."""
     rules = formula.rules
-    guards: list[set[int]] = [set() for _ in range(formula.atom_count())]
+    guards: list[set[int]] = [set()] * formula.atom_count()
     is_read = Ints(formula.atom_count())
     for rule in range(rules.count() - 1, -1, -1):
         atoms = [literal for literal in rules.body(rule) if not is_outcome(literal)]
-        beside = guards[rules.head[rule]].union(atoms)
-        budget.spend(len(atoms) * len(beside))
+        beside = set([*atoms, *guards[rules.head[rule]]][:_MOST_GUARDS])
+        budget.spend(_MOST_GUARDS * len(atoms))
         for literal in atoms:
             atom = index_of(literal)
-            if is_read[atom]:
-                guards[atom] &= beside
-            elif not roots.count(atom):
-                guards[atom] = beside.copy()
+            if not roots.count(atom):
+                guards[atom] = guards[atom] & beside if is_read[atom] else beside
             is_read[atom] = 1
     return guards

@@ -45,12 +45,14 @@ class MaxSumBounding:
         if not optimum.is_beaten_by(bound):
             return bound, []
         leaning, splits = passes.leanings(fixed)
-        true = [variable for variable, value in leaning.items() if value]
         if not splits:
-            optimum.offer(bound, true)
+            optimum.offer(bound, _true_in(leaning))
             return bound, []
         if self._examined % _BRANCHES_A_GUESS == 0:
-            optimum.offer(passes.bound(self._root, leaning).over(divisor), true)
+            self._guess(leaning, divisor, optimum)
+        if optimum.value.is_zero():  # The leanings clash, but those of a single model cannot.
+            passes.bound(self._root, fixed, sums=False)
+            self._guess(passes.leanings(fixed)[0], divisor, optimum)
         self._examined += 1
 
         def loss(variable: int) -> float:
@@ -63,6 +65,9 @@ class MaxSumBounding:
         against = Fixing(fixed | {variable: not value}, 1.0 - share, bound)
         return bound, [against, Fixing(fixed | {variable: value}, share, bound)]
 
+    def _guess(self, setting: dict[int, bool], divisor: Scaled, optimum: Optimum) -> None:
+        optimum.offer(self._passes.bound(self._root, setting).over(divisor), _true_in(setting))
+
     def _learn(self, branch: Fixing, bound: Scaled) -> None:
         loss = (1.0 - float(bound.over(branch.bound))) / max(branch.share, _NEGLIGIBLE)
         for key in (next(reversed(branch.fixed.items())), None):
@@ -73,3 +78,7 @@ class MaxSumBounding:
         """The mean loss of this value or, until it has been tried, of all values."""
         total, count = self._losses.get((variable, value)) or self._losses[None]
         return max(total / count, _NEGLIGIBLE)
+
+
+def _true_in(setting: dict[int, bool]) -> list[int]:
+    return [variable for variable, value in setting.items() if value]

@@ -24,6 +24,7 @@ from plp.lineage.formula import REQUIRED, LogicFormula, Roots
 from plp.lineage.graph import NO_TERM, Lineage
 from plp.lineage.literals import TRUE, negate, outcome_literal
 from plp.lineage.rewrite import Rewriter
+from plp.lineage.symmetric import with_undirected_links
 from plp.tasks.decisions.influence import NO_DECISION, SEVERAL, Influences, coins_of
 from plp.tasks.decisions.ratio import RatioBounding
 from plp.tasks.decisions.scores import ScoreInputs, Scores
@@ -66,6 +67,7 @@ class Decider:
         self._shifts = [worth for _, worth in utilities if worth < 0]
         self._unsearched = set(range(len(self._options), len(self._queries)))
         formula = context.compiler(lineage).simplify(roots_of(evidence, self._queries))
+        formula = with_undirected_links(formula, Ints(), self._budget)
         certain = filter(self._is_option, constant_tags(formula, TRUE))
         self._certain = {self._options[tag] for tag in certain}
         self._rewriter = Rewriter(formula, self._budget)

@@ -66,7 +66,7 @@ class Face(NamedTuple):
         if not fewest <= unshifted <= most:
             wanted = fewest if unshifted < fewest else most
             knots = sorted([*levels, *(level - 1.0 for level in levels)])
-            after = bisect_left(knots, -wanted, lo=1, key=lambda knot: -total(knot))
+            after = bisect_left(knots, -float(wanted), lo=1, key=lambda knot: -total(knot))
             low, high = knots[after - 1], knots[after]
             drop = total(low) - total(high)
             shift = low + (high - low) * (total(low) - wanted) / drop if drop else low

@@ -1,9 +1,9 @@
 """Bounds for a set of decisions to take, where each gains less the more others are taken.
 
-The bounds are planes that lie above the score. Where each decision works only if a
-coin of its own allows, the chance that all of them fail is the exponential of a linear function. So
-the score extends to a concave one of fractional decisions, and its tangents are close planes.
-Otherwise the planes are those of any submodular function (Nemhauser and Wolsey, 1981).
+The bounds are planes that lie above the score. Where each decision works only if a coin of its own
+allows, the chance that all of them fail is the exponential of a linear function. So the score
+extends to a concave one of fractional decisions, and its tangents are close planes. Otherwise the
+planes are those of any submodular function (Nemhauser and Wolsey, 1981).
 """
 
 import math
