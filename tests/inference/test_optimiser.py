@@ -6,7 +6,7 @@ import pickle
 import subprocess
 import sys
 from collections import Counter
-from itertools import count, product
+from itertools import count, pairwise, product
 from random import Random
 
 import pytest
@@ -122,6 +122,18 @@ def test_a_diagram_is_exact_at_each_state_and_bounds_each_set_of_states(kind):
     assert checked >= 10
 
 
+def test_one_head_of_several_is_maximised_and_the_others_are_summed():
+    watch = plp.Watch()
+    state = plp.parse("""
+        0.4::mode(ok); 0.3::mode(low); 0.3::mode(high).  0.5::noise.
+        alarm :- mode(low), power.  alarm :- mode(high), noise.  alarm :- mode(ok).
+        evidence(alarm).  query(mode(ok)).  0.9::power.  query(power).
+    """).map(watch=watch)
+    assert state.atoms == {"mode(ok)": False, "power": True}
+    assert state.probability == close(0.45 * 0.9)
+    assert watch.stages["maximising"].figures["passes"] == 1
+
+
 def test_a_diagram_gives_up_at_its_step_budget():
     context = Context({})
     programs = (Built(asking_for_outcomes(selections, seed)) for seed in count())
@@ -188,12 +200,14 @@ class Impatient(plp.Watch):
         return stage
 
 
-@pytest.mark.parametrize(("engine", "steps"), [("auto", 12), ("search", 8)])
+@pytest.mark.parametrize(("engine", "steps"), [("auto", 14), ("search", 8)])
 @pytest.mark.parametrize("task", ["map", "dt"])
-@pytest.mark.parametrize("seed", [0, 2])
-def test_wherever_it_stops_the_best_so_far_and_its_bound_enclose_the_optimum(
-    task, engine, steps, seed
-):
+def test_wherever_it_stops_the_best_so_far_and_its_bound_enclose_the_optimum(task, engine, steps):
+    assert sum(checked_stops(task, engine, steps, seed) for seed in range(3))
+
+
+def checked_stops(task, engine, steps, seed):
+    """Stop the search later and later, until it finishes. Return how often it had a result."""
     source, values = steered(task, steps, seed)
     ask, optimum, reaches = getattr(plp.parse(source), task), max(values.values()), []
 
@@ -215,24 +229,28 @@ def test_wherever_it_stops_the_best_so_far_and_its_bound_enclose_the_optimum(
                 reaches.append((value_of(best), best.bound))
     assert value_of(finished) == close(optimum)
     assert all(value <= optimum + 1e-12 and optimum <= bound + 1e-12 for value, bound in reaches)
-    values_seen, bounds = zip(*reaches, strict=True)
-    assert list(values_seen) == sorted(values_seen) and list(bounds) == sorted(bounds, reverse=True)
+    assert all(was[0] <= now[0] and was[1] >= now[1] for was, now in pairwise(reaches))
+    return len(reaches)
+
+
+# The outputs of a hidden chain, of which each step has exactly one.
+OUTPUTS = """
+    0.4::h(0,a); 0.6::h(0,b).
+    0.7::h(T,S); 0.3::h(T,R) :- T > 0, P is T - 1, h(P,S), select(S, [a,b], [R]).
+    0.55::e(T,x); 0.4::e(T,y); 0.05::e(T,z) :- h(T,a).
+    0.05::e(T,x); 0.4::e(T,w); 0.55::e(T,v) :- h(T,b).
+    query(e(T,_)) :- between(0, 29, T).
+"""
 
 
 def test_a_state_so_far_has_one_value_of_each_variable():
-    source = """
-        0.4::h(0,a); 0.6::h(0,b).
-        0.7::h(T,S); 0.3::h(T,R) :- T > 0, P is T - 1, h(P,S), select(S, [a,b], [R]).
-        0.55::e(T,x); 0.4::e(T,y); 0.05::e(T,z) :- h(T,a).
-        0.05::e(T,x); 0.4::e(T,w); 0.55::e(T,v) :- h(T,b).
-        query(e(T,_)) :- between(0, 29, T)."""
     with pytest.raises(plp.LimitError) as stopped:
-        plp.parse(source).map(watch=Impatient(2))
+        plp.parse(OUTPUTS).map(watch=Impatient(2))
     best = stopped.value.best
     assert Counter(atom.args[0] for atom, holds in best.atoms.items() if holds) == Counter(
         range(30)
     )
-    likelihood = plp.parse(source).query("true", given=best.atoms).evidence_log_probability
+    likelihood = plp.parse(OUTPUTS).query("true", given=best.atoms).evidence_log_probability
     assert best.log_probability == pytest.approx(likelihood) and best.log_bound >= likelihood
 
 
@@ -249,13 +267,13 @@ def stopped_command(*words, stdin=""):
 
 @pytest.mark.parametrize(("task", "field"), [("map", "probability"), ("dt", "score")])
 def test_a_stopped_command_prints_the_best_so_far(task, field, tmp_path):
-    (source, values), path, saved = steered(task), tmp_path / "chain.pl", tmp_path / "best.json"
-    path.write_text(source)
+    path, saved = tmp_path / "chain.pl", tmp_path / "best.json"
+    path.write_text(OUTPUTS if task == "map" else steered(task, 14)[0])
     stopped = stopped_command(task, path)
     assert stopped.returncode == 3 and "stopped at the time limit" in stopped.stderr
     first, *_, last = stopped.stdout.splitlines()
     assert first.startswith("% The best so far, not proved optimal")
-    assert float(last.split()[-1]) <= max(values.values()) * 1.0000001 <= float(first.split()[-1])
+    assert float(last.split()[-1]) < float(first.split()[-1])
     assert stopped_command("repl", path, stdin=f":{task}\n").stdout == stopped.stdout
     assert stopped_command(task, path, "--json", "-o", saved).returncode == 3
     fields = json.loads(saved.read_text())

@@ -12,13 +12,14 @@ from mypy_extensions import i64
 
 from plp.arrays import Ints
 from plp.circuit.builder import Builder, Sums
-from plp.circuit.circuit import ONE, ZERO
+from plp.circuit.circuit import DECISIVE, NO_REASON, ONE, ZERO
 from plp.compiler.causal.schedule import Mentions, RuleSchedule
 from plp.compiler.causal.steps import DRAW, PROVE, REPORT, RuleStep, StepWriter
 from plp.compiler.contender import UNFINISHED
 from plp.compiler.elimination.bodies import with_short_bodies
 from plp.limits import Budget
-from plp.lineage.formula import LogicFormula
+from plp.lineage.formula import REQUIRED, LogicFormula
+from plp.lineage.literals import index_of, is_outcome
 
 _STEPS_A_STATE: Final = 6
 _TESTS_A_STEP: Final = 8
@@ -74,6 +75,12 @@ class CausalDiagram:
         self._waiting: Final[list[dict[int, int]]] = [{} for _ in steps]
         # For each step done, its states: a number, and then pairs of a leaf and a state's number.
         self._arcs: Final[list[Ints]] = []
+        self._named_sum: Final = Sums(builder, DECISIVE)
+        self._other_sum: Final = Sums(builder, NO_REASON)
+        self._is_named: Final = Ints(formula.choice_of.size)
+        for root, literal in enumerate(formula.roots.literal.to_list()):
+            if is_outcome(literal) and REQUIRED < formula.roots.tag[root] < builder.maximised:
+                self._is_named[index_of(literal)] = 1
         self._count: i64 = ONE + 1
         self._first = self._follow(0, 0)
 
@@ -154,9 +161,8 @@ class CausalDiagram:
         self._budget.spend(arcs.size)
 
     def _add_sums(self, step: RuleStep, arcs: Ints, nodes: Ints) -> None:
-        """Give each state the sum over the outcomes. One that makes no difference needs none."""
+        """Give each state a node for the draw, unless all outcomes lead to the same."""
         made: dict[int, int] = {}
-        sums = Sums(self._builder, self._formula.choice_origin(step.subject))
         stride: i64 = 1 + 2 * len(step.effects)
         for start in range(0, arcs.size, stride):
             key, same, differ = 0, i64(-1), False
@@ -167,10 +173,21 @@ class CausalDiagram:
                     differ = differ or (same >= 0 and node != same)
                     same = node
             if differ and key not in made:
-                sums.clear()
-                sums.start(ZERO, ZERO)
-                for at in range(start + 1, start + stride, 2):
-                    sums.add(0, arcs[at], nodes[arcs[at + 1]])
-                made[key] = sums.node(0)
+                made[key] = self._sum(step.subject, arcs, start + 1, nodes)
             nodes[arcs[start]] = made[key] if differ else same
         self._budget.spend(arcs.size)
+
+    def _sum(self, choice: i64, arcs: Ints, at: i64, nodes: Ints) -> i64:
+        """The outcomes that no maximised query names are added first, as one more alternative."""
+        formula, named, others = self._formula, self._named_sum, self._other_sum
+        others.reason = formula.choice_origin(choice)
+        named.start(ZERO, ZERO)
+        others.start(ZERO, ZERO)
+        for outcome in range(formula.first_outcome(choice), formula.end_outcome(choice)):
+            (named if self._is_named[outcome] else others).add(0, arcs[at], nodes[arcs[at + 1]])
+            at += 2
+        named.add(0, others.node(0), ONE)
+        node = named.node(0)
+        named.clear()
+        others.clear()
+        return node
