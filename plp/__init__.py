@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from plp import freshness as freshness
 from plp.errors import EvidenceError, LimitError, ParseError, PlpError, ProgramError
+from plp.syntax import writer as _writer  # noqa: F401  It gives terms their text.
 from plp.terms import String, Term, Var
 from plp.watch import Watch
 

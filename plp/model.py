@@ -352,6 +352,13 @@ class Model:
         context = Context(options)
         return listing(self._whole(context.budget), goals, given, context)
 
+    def plan(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
+        """The clauses that the planner runs for a query, in place of those that are written."""
+        from plp.tasks.ground import plan_listing
+
+        context = Context(options)
+        return plan_listing(self._whole(context.budget), goals, given, context)
+
     def dnf(
         self,
         *goals: Goal,

@@ -12,7 +12,7 @@ PACKAGES = ["syntax", "lineage", "grounding", "circuit", "compiler", "inference"
 PACKAGES += ["results", "formulas", "tasks", "model", "torch", "cli"]
 LAYERS = [*LOOSE, *PACKAGES]
 # The grounder's own packages. Its top-level modules, and `data`, are its front door.
-INSIDE_GROUNDING = ["storage", "clauses", "runtime", "builtins", "machine"]
+INSIDE_GROUNDING = ["storage", "clauses", "runtime", "builtins", "machine", "planner"]
 
 
 @cache

@@ -29,6 +29,9 @@ _STEPS_PER_EXACT_PRODUCT: Final = 3.0
 _STEPS_PER_LOOSE_PRODUCT: Final = 500.0
 _FEWEST_STEPS: Final = 1e5
 _MOST_STEPS: Final = 2e8
+# The search runs many passes, so between these estimates a better plan pays for its own steps.
+_WORTH_ANNEALING: Final = (1e5, 1e7)
+_ANNEALING_STEPS: Final = 10.0
 
 
 def open_parts(formula: LogicFormula) -> list[Roots]:
@@ -84,6 +87,11 @@ class JointPart:
         builder.restart()
         node: i64 = ONE
         if race is not None:
+            if (
+                race.plans.planner.best.maxima is None
+                and _WORTH_ANNEALING[0] < race.estimate() < _WORTH_ANNEALING[1]
+            ):
+                race.plans.planner.anneal(i64(_ANNEALING_STEPS * race.estimate()))
             node = race.run(self._engine)
             stage.count_parts(race.engine())
         elif queries_of(part.roots):

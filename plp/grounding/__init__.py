@@ -9,4 +9,5 @@ each package imports only those above it:
     runtime    the proof in progress, choices, bags of solutions, arithmetic
     builtins   the predicates that are written in Python
     machine    the loop that runs goals, depth-first and by tables
+    planner    rewrites clauses so that they ground fast, for the machine to run in their place
 """

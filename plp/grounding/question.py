@@ -255,7 +255,7 @@ def _observe(machine: Machine, given: list[Value]) -> Observations:
     refuse_unread_observations(machine.database)
     observed = Observations(machine, machine.solve)
     if markov := declared_markov_network(machine.database):
-        observed.add_some(machine.database.encode(markov.args[0]), NOWHERE)
+        _observe_some(machine, observed, machine.database.encode(markov.args[0]))
     for arity in (1, 2):
         stated = _declared(machine, "evidence", arity).distinct()
         for index in range(stated.count()):
@@ -269,6 +269,9 @@ def _observe(machine: Machine, given: list[Value]) -> Observations:
                 )
             observed.add(store.arg(statement, 0), truth == "true", position)
     for goal in given:
-        frozen = machine.database.encode(goal)
-        observed.add_some(frozen, machine.solve(frozen, NOWHERE, SOME_INSTANCE), NOWHERE)
+        _observe_some(machine, observed, machine.database.encode(goal))
     return observed
+
+
+def _observe_some(machine: Machine, observed: Observations, goal: i64) -> None:
+    observed.add_some(goal, machine.solve(goal, NOWHERE, SOME_INSTANCE), NOWHERE)

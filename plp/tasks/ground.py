@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import cache
 from itertools import count
 
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.inference.context import Context
@@ -56,6 +57,19 @@ def listing(program: Program, goals: Sequence[Goal], given: Given, context: Cont
             budget.spend(200)
             lines.append(clause + ".\n")
     return Listing("".join(lines))
+
+
+def plan_listing(
+    program: Program, goals: Sequence[Goal], given: Given, context: Context
+) -> Listing:
+    """A plan depends on how each predicate is called, so only grounding shows which ones run."""
+    watch = context.budget.watch
+    shown, watch.plan = watch.plan, []
+    try:
+        grounded(program, goals, given, False, context.budget, None, Fidelity.PROBABILITIES)
+        return Listing("".join(f"{line}\n" for line in watch.plan_lines()))
+    finally:
+        watch.plan = shown
 
 
 class _Lister:

@@ -10,6 +10,7 @@ from plp.circuit.scaled import Scaled
 from plp.compiler.groups import queries_of
 from plp.compiler.joint import JointCircuit, JointPart, constant_tags, open_parts
 from plp.errors import LimitError
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.inference.choices import joint_probability, roots_of
 from plp.inference.conflict import impossible
@@ -34,8 +35,18 @@ class StateSoFar(State):
     def __init__(self, exact: Scaled, atoms: TermMap[bool], exact_bound: Scaled) -> None:
         super().__init__(exact, atoms)
         self.exact_bound = exact_bound
-        self.bound = float(exact_bound)
-        self.log_bound = exact_bound.log()
+
+    @property
+    def bound(self) -> float:
+        return float(self.exact_bound)
+
+    @property
+    def log_bound(self) -> float:
+        return self.exact_bound.log()
+
+    def divide_by(self, total: Scaled) -> None:
+        super().divide_by(total)
+        self.exact_bound = self.exact_bound.over(total).at_most_one()
 
     def _repr_html_(self) -> str:
         return self.atoms.to_html(f"The likeliest state so far, of probability {self.exact.text()}")
@@ -49,7 +60,9 @@ def likeliest_state(
     program: Program, goals: Sequence[Goal], given: Given, context: Context
 ) -> State:
     observed = conditions(given, program.operators)
-    grounding = grounded(program, goals, observed, False, context.budget)
+    grounding = grounded(
+        program, goals, observed, False, context.budget, None, Fidelity.PROBABILITIES
+    )
     lineage, answers, evidence = grounding.lineage, grounding.answers, grounding.evidence
 
     def atoms() -> TermMap[bool]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from plp.circuit.scaled import Scaled
+from plp.errors import LimitError
 from plp.grounding.data.networks.clauses import NetworkEvent
 from plp.grounding.networks import markov_directive
 from plp.grounding.program import Program
@@ -65,7 +66,12 @@ def _likeliest(
         if (markov := markov_directive(program)) is None:
             return from_clauses(whole(context.budget), context)
         total = probability_of_factors(whole(context.budget), markov, context)
-        state = from_clauses(whole(context.budget), context)
+        try:
+            state = from_clauses(whole(context.budget), context)
+        except LimitError as stop:
+            if isinstance(stop.best, State):
+                stop.best.divide_by(total)
+            raise
         state.divide_by(total)
         return state
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from plp.arrays import Ints
 from plp.errors import ProgramError
 from plp.grounding.intervention import Setting, explaining_partial_settings, twin_programs
+from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.inference.goals import grounded
@@ -37,8 +38,10 @@ def both_worlds(
     """
     with explaining_partial_settings():
         unchanged, changed = twin_programs(program, completed(program, _settings(actions), budget))
-        actual = grounded(unchanged, ["true"], observed, False, budget)
-        imagined = grounded(changed, goals, None, merge, budget)
+        actual = grounded(
+            unchanged, ["true"], observed, False, budget, None, Fidelity.PROBABILITIES
+        )
+        imagined = grounded(changed, goals, None, merge, budget, None, Fidelity.PROBABILITIES)
     if not actual.evidence.size:
         return actual, imagined, (imagined.lineage, imagined.answers, actual.evidence)
     twin = Twin(imagined.lineage.symbols, budget)

@@ -5,6 +5,7 @@ from functools import reduce
 
 from plp.circuit.scaled import Scaled
 from plp.grounding.data.networks.clauses import NetworkEvent
+from plp.grounding.planning import Fidelity
 from plp.inference.context import Context
 from plp.inference.goals import grounded
 from plp.inference.networks import NetworkProgram, are_events, table_question
@@ -25,7 +26,7 @@ def query_network(
 
     if tables is None or not are_events(tables, wanted, observed):
         return from_clauses(context)
-    grounding = grounded(program, wanted, observed, merge, budget)
+    grounding = grounded(program, wanted, observed, merge, budget, None, Fidelity.PROBABILITIES)
     if (question := table_question(tables, grounding)) is None:  # So it is no outline.
         return answers_from_lineage(program, grounding, observed, merge, context)
     variables = dict.fromkeys(event.variable for events in question.answers for event in events)

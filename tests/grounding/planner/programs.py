@@ -185,7 +185,7 @@ class Generator:
             lambda: f"({self.hidden(2)} ; {self.hidden(2)})",
             lambda: f"({self.hidden(2)} -> {self.hidden(1)} ; {self.hidden(1)})",
             lambda: f"T is {'+'.join(self.known() for _ in range(4))}-{self.known()}, T > 3",
-            lambda: "{1} is 6 // ({0}-2)".format(self.known(), self.variable()),
+            lambda: f"Q is 6 // ({self.known()}-2), {self.variable()} = Q",
             lambda: f"var({self.random.choice(VARIABLES)})",
             self.since,
             self.counted,

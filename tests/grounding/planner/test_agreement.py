@@ -2,7 +2,6 @@
 
 import os
 import random
-from itertools import product
 
 import pytest
 from hypothesis import given
