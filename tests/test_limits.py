@@ -61,7 +61,7 @@ def test_ctrl_c_holds_in_a_decomposition(stall_decomposition):
 
 
 def test_hubs_are_kept_from_the_decomposition_and_eliminated_last(monkeypatch):
-    model, degrees, decompose = plp.parse(HUB, "rows(2500)."), [], goatd.decompose
+    model, degrees, decompose = plp.parse(HUB, "rows(2500).", plan=False), [], goatd.decompose
 
     def recorded(graph, **keywords):
         degrees.extend(Counter(chain(*graph.edges)).values())

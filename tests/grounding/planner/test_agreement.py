@@ -1,7 +1,10 @@
 """A plan changes nothing that can be seen: planned against unplanned, and against brute force."""
 
+import math
 import os
 import random
+from collections import Counter
+from itertools import compress, count, product
 
 import pytest
 from hypothesis import given
@@ -14,17 +17,11 @@ from plp.inference.choices import relevant_choices
 from plp.inference.goals import grounded
 from plp.limits import Budget
 from tests.grounding.planner.programs import Generator
+from tests.grounding.planner.watching import planning
 from tests.oracle import Oracle
 from tests.random_programs import PROGRAMS
 
 FIRST, LAST = map(int, os.environ.get("PLP_SEEDS", "0 150").split())
-
-
-def planning() -> plp.Watch:
-    """A watch that asks for the plan, so that even a small program gets one."""
-    watch = plp.Watch(timeout=60)
-    watch.plan = []
-    return watch
 
 
 def misjudge_sizes(patch, seed):
@@ -83,6 +80,22 @@ def test_a_plan_changes_no_answer_no_error_and_no_relevant_choice(seed, monkeypa
     if not isinstance(expected, str):
         fidelity = [Fidelity.CHOICES, Fidelity.RULES][seed % 4 == 0]
         assert choices(planned, fidelity) == choices(written, fidelity), text
+
+
+@pytest.mark.parametrize("seed", range(FIRST, LAST, 6))
+def test_a_plan_means_in_each_world_what_its_certain_program_does(seed, monkeypatch):
+    # In `aggregate_all` a certain goal counts for each proof, and an uncertain one once.
+    drawn = (program(f"{seed} {attempt}", has_labels=False) for attempt in count())
+    rules, facts = next(each for each in drawn if "aggregate_all" not in each[0])
+    text = rules + " ".join(f"{weight}::{fact}." for weight, fact in facts.items())
+    misjudge_sizes(monkeypatch, seed)
+    found, expected = outcome(plp.parse(text), watch=planning()), Counter()
+    certain = plp.parse(rules, plan=False)
+    for world in product([True, False], repeat=len(facts)) if isinstance(found, dict) else []:
+        weight = math.prod(p if holds else 1 - p for p, holds in zip(facts, world, strict=True))
+        held = " ".join(f"{fact}." for fact in compress(facts.values(), world))
+        expected.update(dict.fromkeys(outcome(certain.extend(held)), weight))
+    assert isinstance(found, str) or found == pytest.approx(expected, rel=1e-9), text
 
 
 @given(PROGRAMS)

@@ -1,0 +1,67 @@
+"""Each natural phrasing is right, and its lineage grows no faster than the problem needs."""
+
+import random
+
+import pytest
+
+import plp
+from tests.benchmarks import phrasings
+from tests.grounding.planner.watching import planning
+
+WAYS = [(problem, way) for problem in phrasings.SIZES for way in problem(6, random.Random(1))[2]]
+CLOSURES = {
+    "right": "t(X,Y) :- e(X,Z), t(Z,Y).",
+    "double": "t(X,Y) :- t(X,Z), t(Z,Y).",
+    "guarded": r"t(X,Y) :- t(X,Z), t(Z,Y), X \== Y.",
+    "symmetric": "t(X,Y) :- t(Y,X). t(X,Y) :- t(X,Z), t(Z,Y).",
+}
+
+
+def chain(length):
+    return " ".join(f"0.9::e({at},{at + 1})." for at in range(length))
+
+
+def ground_rules(watch):
+    return watch.stages["grounding"].figures["rules"]
+
+
+def rules_to_answer(problem, way, size):
+    data, expected, ways = problem(size, random.Random(size))
+    watch = planning()
+    answers = plp.parse("\n".join([*data, ways[way]])).query(watch=watch)
+    assert {atom: answers[atom] for atom in expected} == pytest.approx(expected, rel=1e-9)
+    return ground_rules(watch)
+
+
+@pytest.mark.parametrize(("problem", "way"), WAYS, ids=[way for _, way in WAYS])
+def test_a_phrasing(problem, way):
+    is_quadratic = problem is phrasings.load or way == "sorted"
+    small, large = (rules_to_answer(problem, way, size) for size in (30, 60))
+    assert large < (5 if is_quadratic else 2.8) * small
+
+
+@pytest.mark.parametrize("recursion", CLOSURES)
+@pytest.mark.parametrize("goal", ["t(0,_)", "t(_,60)"])
+def test_a_closure_has_one_table_from_either_end(recursion, goal):
+    model, watch = plp.parse(chain(60), "t(X,Y) :- e(X,Y).", CLOSURES[recursion]), plp.Watch()
+    assert model.query(goal, watch=watch)["t(0,60)"] == pytest.approx(0.9**60)
+    assert ground_rules(watch) < 8 * 60
+
+
+def test_independent_goals_are_not_multiplied_out():
+    facts = " ".join(f"0.1::{name}({at})." for name in "abc" for at in range(25))
+    watch = plp.Watch()
+    found = plp.parse(facts, "q :- a(_), b(_), c(_).").probability("q", watch=watch)
+    assert found == pytest.approx((1 - 0.9**25) ** 3) and ground_rules(watch) < 200
+
+
+def test_a_label_still_makes_a_choice_for_each_value_of_all_variables():
+    model = plp.parse("a(1). a(2). a(3). b(1). b(2). 0.1::q :- a(_), b(_).")
+    assert model.probability("q", watch=planning()) == pytest.approx(1 - 0.9**6)
+
+
+def test_a_recursion_that_is_called_from_every_node_shares_its_tables():
+    rules = "t(X,Y) :- goal(X,Y). t(X,Y) :- e(X,Z), t(Z,Y). goal(200,end). q(X) :- e(X,_), t(X,_)."
+    watch = plp.Watch()
+    assert plp.parse(chain(200), rules).query("q(_)", watch=watch)["q(150)"] == pytest.approx(0.9**50)
+    assert ground_rules(watch) < 15 * 200
