@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from plp.errors import Note, PlpError, Source
+from plp.grounding.data.suffixes import is_evidence_file, is_network_file, is_table_file
 from plp.grounding.foreign import PythonPredicate
 from plp.grounding.networks import (
     Deferred,
@@ -50,7 +51,6 @@ if TYPE_CHECKING:
 Path: TypeAlias = "str | os.PathLike[str]"
 
 DEFAULT_PROOFS = 20
-_NETWORK_SUFFIXES = (".bif", ".bifxml", ".xmlbif", ".xml", ".net", ".hugin", ".xdsl", ".uai")
 
 
 class Settings(NamedTuple):
@@ -395,13 +395,13 @@ class Model:
     def with_file(self, path: Path, **options: Unpack[Options]) -> Model:
         """This model with the clauses of a program file, a network, or a network's `.evid`."""
         name, budget = _path_text(path), _reading_budget(options)
-        if name.lower().endswith((".csv", ".tsv", ".sqlite", ".sqlite3")):
+        if is_table_file(name):
             hint = "add its rows with --facts, or with_facts in Python"
             raise PlpError(f"{name} is a table, not a program", hint=hint)
-        if name.lower().removesuffix(".gz").endswith(_NETWORK_SUFFIXES):
+        if is_network_file(name):
             loaded = load_network(self._whole(budget), name, budget, solve)
             return Model(self._settings, self._folder, *loaded)
-        if name.lower().removesuffix(".gz").endswith(".evid"):
+        if is_evidence_file(name):
             return self.with_evidence(name, watch=budget.watch)
         source = read_source(name)
         return self._with(consult(self._whole(budget), source, _folder_of(name), budget, solve))
@@ -412,7 +412,7 @@ class Model:
 
         name, budget = _path_text(path), _reading_budget(options)
         if self._network is None:
-            hint = "load the network's own file first, as in plp grid.uai --evidence grid.uai.evid"
+            hint = "load the network's own file first; to observe a goal, use --given or evidence/1"
             raise PlpError(f"{name} is evidence on a network, and there is none", hint=hint)
         named = self._network.named
         observed = read_evidence(name, named.network, budget)
@@ -452,8 +452,8 @@ class Model:
 
     def __reduce__(self) -> tuple[object, ...]:
         program, network = self._whole(Budget()), self._network
-        tables = network.named if network and network.is_intact_in(program) else None
-        return _restore, (self._settings, self._folder, list(program.clauses()), tables)
+        tables = (network.named, network.is_intact_in(program)) if network else ()
+        return _restore, (self._settings, self._folder, list(program.clauses()), *tables)
 
     def _with(self, program: Program) -> Model:
         return Model(self._settings, self._folder, program, self._network)
@@ -529,10 +529,15 @@ def _settings(
 
 
 def _restore(
-    settings: Settings, folder: str | None, clauses: list[Value], tables: NamedNetwork | None = None
+    settings: Settings,
+    folder: str | None,
+    clauses: list[Value],
+    named: NamedNetwork | None = None,
+    is_intact: bool = False,
 ) -> Model:
     program = add_clauses(empty_program(*settings), clauses, Budget(), solve)
-    return Model(settings, folder, program, LoadedNetwork(tables, program) if tables else None)
+    network = LoadedNetwork(named, program if is_intact else None) if named else None
+    return Model(settings, folder, program, network)
 
 
 def _reading_budget(options: Options) -> Budget:

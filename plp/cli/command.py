@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from plp.cli import render
 from plp.cli.console import Console
 from plp.errors import Note
+from plp.grounding.data.suffixes import is_evidence_file
 from plp.inference.context import Context, Engine, Options
 from plp.syntax.goals import Goal
 from plp.tasks.query.result import Answers
@@ -76,9 +77,18 @@ class Command:
         """Whether the time limit ends the work with a result, which must then be printed."""
         return False
 
+    def runs(self) -> list[list[str]]:
+        """The files of each run. An evidence file goes with the network before it."""
+        runs: list[list[str]] = [[]]
+        for path in self.files:
+            is_evidence = self.reads_program and is_evidence_file(path)
+            if runs[-1] and not (self.combine or is_evidence):
+                runs.append([])
+            runs[-1].append(path)
+        return runs
+
     def runs_apart(self) -> bool:
-        """Whether it runs once for each of several files."""
-        return len(self.files) > 1 and not self.combine
+        return len(self.runs()) > 1
 
     def outputs(self) -> dict[str, str | None]:
         """The files that it writes, by their flags."""

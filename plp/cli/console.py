@@ -177,27 +177,29 @@ class Console:
             print(_CLEAR_LINE, end="", file=self._screen, flush=True)
 
 
-def diverted(lines: Iterable[str], path: str | None) -> Iterator[str]:
-    """Write the lines to the file of `-o` if there is one, and otherwise pass them on."""
+def diverted(runs: Iterable[Iterable[str]], path: str | None) -> Iterator[str]:
+    """Write each run's lines to the file of `-o` if there is one, and otherwise pass them on."""
+    stops: list[LimitError] = []
+    lines = _past_stops(runs, stops)
     if path is None or path == "-":
         yield from lines
     else:
         from plp.files import write_whole
 
-        stops: list[LimitError] = []
-        write_whole(path, _until_stopped(lines, stops))
-        if stops:
-            raise stops[0]
+        write_whole(path, lines)
+    if stops:
+        raise stops[0]
 
 
-def _until_stopped(lines: Iterable[str], stops: list[LimitError]) -> Iterator[str]:
-    """The lines. A limit that leaves a best result ends them, and is put aside."""
-    try:
-        yield from lines
-    except LimitError as stop:
-        if stop.best is None:
-            raise
-        stops.append(stop)
+def _past_stops(runs: Iterable[Iterable[str]], stops: list[LimitError]) -> Iterator[str]:
+    """The lines. A limit that leaves a best result ends only its own run, and is put aside."""
+    for lines in runs:
+        try:
+            yield from lines
+        except LimitError as stop:
+            if stop.best is None:
+                raise
+            stops.append(stop)
 
 
 def _is_screen(stream: TextIO) -> bool:

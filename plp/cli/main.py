@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Generator
 from contextlib import closing
-from itertools import chain
 from typing import TYPE_CHECKING, NoReturn
 
 from plp.cli.command import Command, Job
@@ -64,10 +63,9 @@ def _run(name: str, command: Command) -> Status:
         return run_repl(command, console)
     gc.disable()  # One question makes millions of objects and next to no cycles.
     loader = ModelLoader(command, console)
-    groups = [[path] for path in command.files] if command.runs_apart() else [list(command.files)]
-    runs = (_lines(command, console, loader, files) for files in groups)
+    runs = (_lines(command, console, loader, files) for files in command.runs())
     if command.output and not command.writes_output:
-        return console.print(diverted(chain.from_iterable(runs), command.output))
+        return console.print(diverted(runs, command.output))
     worst = Status.DONE
     for lines in runs:
         with closing(lines):  # After a closed pipe too, the command's workers must stop.

@@ -6,7 +6,8 @@ from itertools import chain
 from typing import Any
 
 from plp.circuit.scaled import Scaled
-from plp.errors import Note, PlpError, Span
+from plp.cli.alarm import Overdue
+from plp.errors import LimitError, Note, PlpError, Span
 from plp.results.keys import TermMap
 from plp.syntax.operators import Operators
 from plp.syntax.writer import write
@@ -30,15 +31,20 @@ def answers_json(answers: Answers, **first: str) -> Iterator[str]:
     from json import JSONEncoder
 
     encode = JSONEncoder(ensure_ascii=False).encode
-    last: dict[str, object] = {"evidence": probability_fields(answers.exact_evidence)}
-    if answers.log_partition_function is not None:
-        last["log_partition_function"] = answers.log_partition_function
     yield encode({**first, "answers": []}).removesuffix("]}")
     for index in range(len(answers)):
         answer = {"atom": answers.text_at(index), "bindings": answers.plain_bindings_at(index)}
         text = encode(answer | probability_fields(answers.exact_at(index)))
         yield f", {text}" if index else text
-    yield f"], {encode(last).removeprefix('{')}\n"
+    yield "]"
+    if answers.log_partition_function is not None:
+        yield f', "log_partition_function": {encode(answers.log_partition_function)}'
+    try:
+        evidence = probability_fields(answers.exact_evidence)
+    except (LimitError, Overdue):  # In a Markov network it may be far harder than the answers.
+        yield ', "evidence": null}\n'
+        raise
+    yield f', "evidence": {encode(evidence)}}}\n'
 
 
 def answers_prolog(answers: Answers, operators: Operators) -> Iterator[str]:

@@ -57,8 +57,10 @@ def backbone(clauses: Clauses, budget: Budget) -> list[int]:
 
     If the clauses have no model, that is both literals of each variable.
     """
-    from pysat.solvers import Minisat22
-
+    try:
+        from pysat.solvers import Minisat22
+    except ImportError:  # It is installed only where it has wheels. The count is then slower.
+        return []
     variables = [0, *sorted(set(map(abs, chain.from_iterable(clauses))))]
     image = {sign * each: sign * new for new, each in enumerate(variables) for sign in (1, -1)}
     with Minisat22() as solver:

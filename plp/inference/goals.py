@@ -62,14 +62,18 @@ def blaming_evidence(grounding: Grounding, given: list[Asked]) -> Iterator[None]
 
 
 def _contradiction(conflict: Impossible, grounding: Grounding, given: list[Asked]) -> EvidenceError:
-    size = grounding.evidence.size
-    observed = [index for index in conflict.culprits if index < size]
+    size, culprits = grounding.evidence.size, conflict.culprits
+    if size > len(given) and _starts_with_factors(grounding):  # The user did not observe those.
+        if culprits == [0]:
+            return EvidenceError("the Markov network gives every joint state a weight of 0")
+        culprits = [index for index in culprits if index > 0]
+    observed = [index for index in culprits if index < size]
     texts = [grounding.evidence_text(index) for index in observed]
     spans = [
         grounding.evidence_span(index) if index < size - len(given) else _start(given[index - size])
         for index in observed
     ]
-    if len(observed) < len(conflict.culprits):
+    if len(observed) < len(culprits):
         together = f" with the evidence {', '.join(texts)}" if texts else ""
         message = f"there is nothing to explain: {grounding.answer_text(0)} holds in no world"
         return EvidenceError(message + together, spans[0] if spans else None)
@@ -80,6 +84,12 @@ def _contradiction(conflict: Impossible, grounding: Grounding, given: list[Asked
     notes = [Note(f"{text} is observed here", span) for text, span in others if span]
     message = f"the evidence is impossible: {', '.join(texts)} cannot hold together"
     return EvidenceError(message, spans[0] if spans else None, "remove one of them", tuple(notes))
+
+
+def _starts_with_factors(grounding: Grounding) -> bool:
+    from plp.grounding.data.networks.clauses import ALL_FACTORS
+
+    return grounding.evidence_text(0) == ALL_FACTORS and grounding.evidence_span(0) is None
 
 
 def _start(goal: Asked) -> Span | None:

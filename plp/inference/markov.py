@@ -11,14 +11,15 @@ from plp.circuit.scaled import UNIT, Scaled
 from plp.grounding.networks import MarkovDirective
 from plp.grounding.program import Program
 from plp.inference.context import Context
-from plp.inference.goals import grounded
+from plp.inference.goals import blaming_evidence, grounded
 from plp.inference.marginals import marginals
 from plp.syntax.goals import Asked
 
 
 def probability_of_factors(program: Program, markov: MarkovDirective, context: Context) -> Scaled:
     grounding = grounded(program, [Asked(markov.factors)], None, True, context.budget)
-    return marginals(grounding.lineage, Ints(), grounding.answers, context).evidence
+    with blaming_evidence(grounding, []):  # Its first observation is the factors too.
+        return marginals(grounding.lineage, Ints(), grounding.answers, context).evidence
 
 
 def scale_of(markov: MarkovDirective) -> Scaled:

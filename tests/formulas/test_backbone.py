@@ -1,6 +1,7 @@
 """Backbones, and the counts that start again with them, against brute force."""
 
 import math
+import sys
 from fractions import Fraction
 from random import Random
 
@@ -72,3 +73,10 @@ def test_a_long_count_goes_on_where_there_is_no_backbone(monkeypatch):
     watch = plp.Watch()
     assert parse_cnf(cnfs.dimacs(*cnfs.pigeons(5, 7))).count(watch=watch) == math.perm(7, 5)
     assert "backbone literals" not in watch.stages["simplifying"].figures
+
+
+def test_a_long_count_goes_on_where_the_solver_is_not_installed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pysat.solvers", None)
+    monkeypatch.setattr(backbone, "_PATIENCE", 0)
+    assert backbone.backbone([[1, 2], [1, -2]], Budget()) == []
+    assert parse_cnf(cnfs.dimacs(*cnfs.pigeons(5, 7))).count() == math.perm(7, 5)

@@ -12,6 +12,7 @@ import pytest
 
 import plp
 from plp.circuit import contraction_tree, slicing
+from plp.cli.repl.tables import answer_table
 from plp.inference import networks
 from tests.processes import run
 
@@ -191,6 +192,16 @@ def test_goals_of_every_form(tmp_path):
         assert found == pytest.approx(float(same / total), rel=1e-9)
 
 
+@pytest.mark.parametrize("goal", ["\\+soil(X)", "not(soil(_)), true", "\\+ \\+soil(X)", "soil(7)"])
+def test_the_tables_list_the_answers_that_the_clauses_do(goal):
+    model = plp.load("programs/farm.bif")
+    listed = [
+        [(each.text_at(at), pytest.approx(each.value_at(at))) for at in range(len(each))]
+        for each in (model.query(goal), model.query(goal, engine="search"))
+    ]
+    assert listed[0] == listed[1] != []
+
+
 def test_rules_over_the_variables(tmp_path):
     rules = "0.25::bell :- '0'(0). bell :- \\+'1'(0). nested(P) :- subquery(bell, P)."
     for seed in SEEDS:
@@ -247,6 +258,12 @@ def test_tables_still_answer_beside_other_clauses(pair):
     assert copy.evidence_probability == pytest.approx(21 / 36)
 
 
+def test_a_changed_network_takes_an_evidence_file_after_it_is_pickled(pair, tmp_path):
+    (tmp_path / "e").write_text("1 1 2")
+    changed = pickle.loads(pickle.dumps(pair.with_weights({"'0'(0)": 0.75, "'0'(1)": 0.25})))
+    assert changed.with_evidence(tmp_path / "e").probability("'0'(0)") == pytest.approx(1 / 3)
+
+
 def test_samples_bounds_and_decisions_follow_the_factors(pair):
     estimate = pair.estimate("'0'(0)", count=20_000, seed=1, confidence=0.999)["'0'(0)"]
     assert estimate.low < 1 / 6 < estimate.high
@@ -284,9 +301,13 @@ def test_what_else_is_refused(pair, tmp_path):
     with pytest.raises(plp.EvidenceError, match=r"impossible: '0'\(1\), '1'\(1\) cannot"):
         pair.query(given=["'0'(1)", "'0'(_)", "'1'(1)"])
     (tmp_path / "none.uai").write_text("MARKOV 1 2 1 1 0 2 0 0")
-    for engine in "auto", "search":
-        with pytest.raises(plp.EvidenceError, match="markov_factors holds in no world"):
-            plp.load(tmp_path / "none.uai").query(engine=engine)
+    for engine, task in product(["auto", "search"], ["query", "mpe", "map"]):
+        with pytest.raises(plp.EvidenceError, match="gives every joint state a weight of 0"):
+            getattr(plp.load(tmp_path / "none.uai"), task)(engine=engine)
+        with pytest.raises(plp.EvidenceError, match=r"impossible: '0'\(1\), '1'\(1\) cannot"):
+            getattr(pair, task)(given=["'0'(1)", "'1'(1)"], engine=engine)
+    with pytest.raises(plp.PlpError, match="jobs is a whole number"):
+        pair.query(jobs=0)
     (tmp_path / "far.uai").write_text("MARKOV 1 2 1 1 0 2 1e-300 1e300")
     far = plp.load(tmp_path / "far.uai")
     assert next(far.query().details()).log_probability == pytest.approx(-600 * math.log(10))
@@ -314,6 +335,7 @@ def test_each_layout_of_evidence(pair, tmp_path, content, weight):
         ("2\n0 1", 2, "found the end of the file"),
         ("1\n0 1\n1 1", 3, "goes on after"),
         ("2\n1 0 1\n0", 1, "has 2 cases"),
+        ("evidence('0'(1)).", 1, "expected the number of observations"),
         ("1 0 true", 1, "expected a state of the variable 0"),
     ],
 )
@@ -334,19 +356,28 @@ def test_the_command_and_the_repl(pair, tmp_path):
     assert found["log_partition_function"] == pytest.approx(math.log(21))
     assert found["evidence"]["probability"] == pytest.approx(21 / 36)
     assert "there is none" in run("e.evid", cwd=tmp_path).stderr
+    assert run("n.uai", "e.evid", "-g", "'0'(0)", cwd=tmp_path).stdout == done.stdout
+    apart = run("n.uai", "e.evid", "n.uai", "n.uai", "f.evid", cwd=tmp_path).stdout.splitlines()
+    assert [line.split()[-1] for line in apart if "%" in line] == ["21", "36", "13"]
     entries = "'0'(0).\n:forget\n'0'(0).\n:load f.evid\n:save s.pl\n:reload\n'0'(0).\n"
     done = run("repl", *flags, cwd=tmp_path, stdin=entries)
     totals = [line.split()[-1] for line in done.stdout.splitlines() if "%" in line]
     assert totals == ["21", "36", "13"]
 
 
-def test_evidence_may_be_what_makes_a_network_narrow(tmp_path, monkeypatch):
-    monkeypatch.setattr(contraction_tree, "_MOST_SWEEPS", 8)
-    scopes = [f"2 {one} {other}" for one in range(70) for other in range(one)]
-    lines = ["MARKOV 70", "2 " * 70, str(len(scopes)), *scopes, "4 1 1 1 2 " * len(scopes)]
+def test_evidence_may_be_what_makes_a_network_narrow(tmp_path):
+    scopes = [f"2 {one} {other}" for one in range(90) for other in range(one)]
+    lines = ["MARKOV 90", "2 " * 90, str(len(scopes)), *scopes, "4 1 1 1 2 " * len(scopes)]
     (tmp_path / "n.uai").write_text("\n".join(lines))
-    given = [text(variable, 0) for variable in range(2, 70)]
-    answers = plp.load(tmp_path / "n.uai").query(given=given)
+    (tmp_path / "n.evid").write_text("88 " + " ".join(f"{each} 0" for each in range(2, 90)))
+    answers = plp.load(tmp_path / "n.uai", tmp_path / "n.evid").query("'0'(1)")
     assert answers["'0'(1)"] == pytest.approx(3 / 5)
     with pytest.raises(plp.LimitError, match="cannot run: the network is of width"):
         assert answers.evidence_probability
+    assert "0.6" in answer_table(answers, coloured=False)
+    done = run("n.uai", "n.evid", "--json", cwd=tmp_path)
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["evidence"]) == (3, None)
+    assert found["log_partition_function"] == pytest.approx(math.log(5))
+    done = run("repl", "n.uai", "n.evid", cwd=tmp_path, stdin=":observe '0'(1)\n")
+    assert "the partition function is now 3" in done.stderr

@@ -6,7 +6,7 @@ import pickle
 import subprocess
 import sys
 from collections import Counter
-from itertools import count, pairwise, product
+from itertools import chain, count, pairwise, product
 from random import Random
 
 import pytest
@@ -187,7 +187,7 @@ def steered(task, steps=12, seed=0):
 
 
 class Impatient(plp.Watch):
-    """Its time runs out as the search turns to so many branches."""
+    """Its time runs out as the search turns to so many branches, and stays out."""
 
     def __init__(self, branches):
         super().__init__()
@@ -196,7 +196,8 @@ class Impatient(plp.Watch):
     def begin(self, name):
         stage = super().begin(name)
         if stage.figures.get("branches", 0) >= self._branches:
-            raise plp.LimitError("stopped at the time limit")
+            self.timeout = 0
+            raise self.time_limit_error()
         return stage
 
 
@@ -254,6 +255,34 @@ def test_a_state_so_far_has_one_value_of_each_variable():
     assert best.log_probability == pytest.approx(likelihood) and best.log_bound >= likelihood
 
 
+def test_a_state_so_far_of_a_markov_network_is_weighed_by_the_partition_function(tmp_path):
+    """The leaves of a star are queried, and its centre is summed out."""
+    rng, leaves, values = Random(0), range(1, 9), range(6)
+    tables = {leaf: [[rng.randint(1, 40) for _ in range(2)] for _ in values] for leaf in leaves}
+    lines = ["MARKOV 9 6", "2 " * 8, "8", *[f"2 0 {leaf}" for leaf in leaves]]
+    lines += [" ".join(map(str, [12, *chain(*table)])) for table in tables.values()]
+    (tmp_path / "n.uai").write_text("\n".join(lines))
+    model, goals = plp.load(tmp_path / "n.uai"), [f"'{leaf}'(1)" for leaf in leaves]
+    weights = {
+        state: sum(math.prod(tables[at][hub][state[at - 1]] for at in leaves) for hub in values)
+        for state in product([0, 1], repeat=8)
+    }
+    total, bounds = sum(weights.values()), []
+    optimum = max(weights.values()) / total
+    for branches in count(1):
+        try:
+            finished = model.map(*goals, engine="search", watch=Impatient(branches))
+            break
+        except plp.LimitError as stop:
+            if (best := stop.best) is not None:
+                state = tuple(best.atoms[goal] for goal in goals)
+                assert best.probability == close(weights[state] / total)
+                assert best.log_bound == close(math.log(best.bound))
+                bounds.append(best.bound)
+    assert finished.probability == close(optimum)
+    assert optimum * (1 - 1e-12) <= min(bounds) < 1
+
+
 def stopped_command(*words, stdin=""):
     """Run the command with a watch that stops each search at its eighth branch."""
     script = f"""if True:
@@ -279,3 +308,17 @@ def test_a_stopped_command_prints_the_best_so_far(task, field, tmp_path):
     fields = json.loads(saved.read_text())
     assert fields["optimal"] is False and fields["bound"] <= float(first.split()[-1])
     assert fields[field] == pytest.approx(float(last.split()[-1]))
+
+
+@pytest.mark.parametrize("task", ["map", "dt"])
+def test_each_stopped_file_is_written_in_full_however_long_its_atoms(task, tmp_path):
+    path, saved = tmp_path / "chain.pl", tmp_path / "best.json"
+    more = {
+        "map": "0.3::long(_). query(long(L)) :- numlist(1, 30000, L).",
+        "dt": "?::long(_). won :- numlist(1, 30000, L), long(L). utility(won, 1).",
+    }
+    path.write_text(f"{OUTPUTS if task == 'map' else steered(task, 14)[0]} {more[task]}")
+    assert stopped_command(task, path, path, "--json", "-o", saved).returncode == 3
+    lines = saved.read_text().splitlines()
+    assert [json.loads(line)["optimal"] for line in lines] == [False, False]
+    assert "29999,30000])" in lines[0].replace(" ", "")

@@ -69,7 +69,7 @@ class CompileCommand(Command):
             lines = self._exported(circuit, job)
         else:
             lines = self._summary(circuit, {name: method for name, _, method in verdicts}, job)
-        return diverted(lines, self.output)
+        return diverted([lines], self.output)
 
     def _exported(self, circuit: Circuit, job: Job) -> Lines:
         labelled, budget = circuit.labelled(), job.context.budget

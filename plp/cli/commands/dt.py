@@ -1,7 +1,7 @@
 """`plp dt`."""
 
 from plp.cli.command import Command, Job, Lines
-from plp.cli.commands.map import ROUNDING, so_far_line
+from plp.cli.commands.so_far import ROUNDING, lines_so_far
 from plp.cli.flags import Flags
 from plp.cli.render import by_text
 from plp.errors import LimitError
@@ -23,9 +23,9 @@ class DtCommand(Command):
             strategy = job.model.dt(self.given, **job.options)
         except LimitError as stop:
             if (best := stop.best) is not None:
-                if self.format != "json":
-                    yield so_far_line(f"{best.bound + ROUNDING * abs(best.bound):.8g}")
-                yield from self._lines(job, best, {"optimal": False, "bound": best.bound})
+                bound = f"{best.bound + ROUNDING * abs(best.bound):.8g}"
+                fields = {"optimal": False, "bound": best.bound}
+                yield from lines_so_far(self.format, bound, lambda: self._lines(job, best, fields))
             raise
         yield from self._lines(job, strategy, {"utilities": by_text(strategy.utilities)})
 

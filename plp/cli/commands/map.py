@@ -3,16 +3,11 @@
 from plp.circuit.scaled import Scaled
 from plp.cli import render
 from plp.cli.command import Command, Job, Lines
+from plp.cli.commands.so_far import ROUNDING, lines_so_far
 from plp.cli.flags import Flags
 from plp.errors import LimitError
 from plp.results.explanation import State
 from plp.syntax.writer import write
-
-ROUNDING = 5e-8  # A bound is raised by this share, so that it stays one when it is printed.
-
-
-def so_far_line(bound: str) -> str:
-    return f"% The best so far, not proved optimal. The optimum is at most {bound}\n"
 
 
 class MapCommand(Command):
@@ -33,19 +28,18 @@ class MapCommand(Command):
             state = job.model.map(*self.goal, given=self.given, **job.options)
         except LimitError as stop:
             if (best := stop.best) is not None:
-                bound = {"optimal": False, "bound": best.bound, "log_bound": best.log_bound}
-                if self.format != "json":
-                    yield so_far_line(best.exact_bound.times(Scaled(1.0 + ROUNDING)).text())
-                yield from self._lines(job, best, bound)
+                bound = best.exact_bound.times(Scaled(1.0 + ROUNDING)).at_most_one().text()
+                fields = {"optimal": False, "bound": best.bound, "log_bound": best.log_bound}
+                yield from lines_so_far(self.format, bound, lambda: self._lines(job, best, fields))
             raise
         if not state.atoms and not self.goal:
             job.hint_at_queries()
         yield from self._lines(job, state, {})
 
-    def _lines(self, job: Job, state: State, bound: dict[str, object]) -> Lines:
+    def _lines(self, job: Job, state: State, more: dict[str, object]) -> Lines:
         operators = job.model.operators
         listed = [(atom, holds) for atom, holds in state.atoms.items() if holds or not self.true]
         if self.format == "json":
             atoms = {write(atom, operators): holds for atom, holds in listed}
-            return job.json({"atoms": atoms} | render.probability_fields(state.exact) | bound)
+            return job.json({"atoms": atoms} | render.probability_fields(state.exact) | more)
         return render.state_lines(listed, state.exact, operators)

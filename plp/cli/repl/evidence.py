@@ -34,7 +34,10 @@ def observe(state: ReplState, text: str, options: Options) -> Lines:
     added = [clause for atom, holds in literals for clause in _clauses(atom, holds)]
     state.change(lambda model, opts: _without(earlier, model, opts).extend(*added, **opts), options)
     state.tell("forgot", replaced)
-    state.console.remark(f"the evidence has probability {answers.exact_evidence.text()}")
+    if (total := answers.exact_partition_function) is not None:
+        state.console.remark(f"the partition function is now {total.text()}")
+    else:
+        state.console.remark(f"the evidence has probability {answers.exact_evidence.text()}")
     return []
 
 

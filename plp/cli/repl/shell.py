@@ -94,7 +94,7 @@ class Shell(ReplState):
             self.console.remark(f"{files.names_of(changed)} changed; :reload reads it again")
         self._told_of, self._last_question = changed, command
         lines = answer(self, command)
-        return lines if command.writes_output else diverted(lines, command.output)
+        return lines if command.writes_output else diverted([lines], command.output)
 
     def _clause(self, text: str) -> Lines:
         goals, given = question_in(text, self.model.operators)

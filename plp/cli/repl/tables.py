@@ -39,7 +39,8 @@ def answer_table(answers: Answers, coloured: bool) -> str:
     if len(shown) < len(answers):
         hint = "`:query GOAL --format text` prints all"
         remarks.append(f"the {len(shown)} likeliest of {len(answers):,} answers; {hint}")
-    if answers.evidence_probability < 1:
+    # A Markov network shows its partition function instead, which needs no second contraction.
+    if answers.exact_partition_function is None and answers.evidence_probability < 1:
         remarks.append(f"given evidence of probability {answers.exact_evidence.text()}")
     return _printed(coloured, table, *(Text(f"% {remark}", "dim") for remark in remarks))
 

@@ -20,6 +20,7 @@ from plp.syntax.writer import shown, write
 from plp.tasks.decisions.optimum import Decider
 from plp.tasks.decisions.result import Strategy, StrategySoFar
 from plp.terms import Term, Value, flatten, indicator
+from plp.watch import Watch
 
 _MOST_UTILITY = 1e300
 
@@ -44,8 +45,10 @@ def best_strategy(program: Program, given: Given, context: Context) -> Strategy:
         except LimitError as stop:
             if (reach := decider.score_and_bound()) is not None:
                 _follow(lineage.choices, decisions, decider.picked())
-                listed, shared = _listed(lineage, decisions, operators), _summed([], [], operators)
-                stop.best = StrategySoFar(reach[0], listed, shared, program.warnings, reach[1])
+                with Watch().enforced():  # The limit would stop the naming too.
+                    listed = _listed(lineage, decisions, operators)
+                (score, bound), no_shares = reach, _summed([], [], operators)
+                stop.best = StrategySoFar(score, listed, no_shares, program.warnings, bound)
             raise
     shares = [worth * float(found.probability(at)) or 0.0 for at, worth in enumerate(worths)]
     listed, summed = _listed(lineage, decisions, operators), _summed(literals, shares, operators)

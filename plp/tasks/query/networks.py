@@ -33,6 +33,9 @@ def query_network(
     graph = question.graph(variables, budget)
     if (answers := question.race(graph, from_clauses, context)) is not None:
         return answers
+    if context.is_parallel:
+        with context.workers:  # They get no work, but a wrong number or address is an error.
+            pass
     total, shares = graph.marginals(variables)
     if total.is_zero():
         question.refuse_evidence(grounding, observed, budget)

@@ -297,6 +297,14 @@ def test_a_noisy_max_node(load, count):
         assert model.mpe(given="y(a)").probability == pytest.approx(best, rel=1e-9)
 
 
+def test_evidence_cannot_name_a_link_of_a_noisy_max_chain(load, tmp_path):
+    count, columns = 9, [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+    gate = noisy_max([[1, 0, 0]] * count, [[0, 1, 2]] * count, [columns] * count, [0, 0, 1])
+    (tmp_path / "e").write_text(f"1 {count + 1} 0")
+    with pytest.raises(plp.ParseError, match=f"no variable {count + 1}"):
+        load("n.xdsl", gate).with_evidence(tmp_path / "e")
+
+
 GATE = noisy_max([[1, 0, 0]], [[0, 1, 2]], [[[1, 0, 0], [0, 1, 0], [0, 0, 1]]], [0, 0, 1])
 BROKEN = {**FILES, "sell.xdsl": XDSL.replace("</nodes>", SELL), "gate.xdsl": GATE}
 

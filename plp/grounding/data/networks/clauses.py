@@ -73,6 +73,8 @@ class NamedNetwork:
     def _event(self, literal: Value) -> NetworkEvent | None:
         holds = True
         while (inner := negated_head(literal)) is not None:
+            if not is_ground(inner):  # An outline would not list it among the answers.
+                return None
             literal, holds = inner, not holds
         if not isinstance(literal, Term) or len(literal.args) != 1:
             return None
@@ -81,7 +83,7 @@ class NamedNetwork:
             return None
         variable, numbers = self._numbers[literal.name]
         if isinstance(state, Var):
-            return NetworkEvent(variable, list(numbers.values()) if holds else [])
+            return NetworkEvent(variable, list(numbers.values()))
         if holds:
             return NetworkEvent(variable, [numbers[state]] if state in numbers else [])
         return NetworkEvent(

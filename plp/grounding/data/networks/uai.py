@@ -45,11 +45,11 @@ class _Words:
         self._end = match.end()
         return match[1]
 
-    def integer(self, what: str) -> int:
+    def integer(self, what: str, hint: str = "") -> int:
         word = self.word()
         if not re.fullmatch("[0-9]{1,9}", word):
             found = repr(word[:40]) if word else "the end of the file"
-            raise ParseError(f"syntax error: expected {what}, but found {found}", self.span)
+            raise ParseError(f"syntax error: expected {what}, but found {found}", self.span, hint)
         return int(word)
 
     def count(self, what: str, unlisted: int = 0) -> int:
@@ -109,23 +109,26 @@ def read_uai_evidence(source: Source, network: Network, budget: Budget) -> list[
     rows = [row for line in words.text.splitlines() if (row := line.split())]
     if not rows:
         raise ParseError("this file is empty", words.span, "write 0 for no evidence")
-    count, first = words.integer("the number of observations"), words.span
+    hint = "this is not UAI's format; load a file of evidence/1 facts as a program, with --combine"
+    count, first = words.integer("the number of observations", hint), words.span
     has_cases = len(rows) == count + 1 and all(len(row) % 2 for row in rows) and len(rows[0]) == 1
     if has_cases and count > 1:
         raise ParseError(f"this file has {count} cases", first, "give each a file of its own")
     if count == 1 and sum(map(len, rows)) % 2 == 0:
         count = words.integer("the number of observations")
-    pairs = [_observation(network, words) for _ in range(count)]
+    declared = sum(not variable.auxiliary for variable in network.variables)
+    pairs = [_observation(network, declared, words) for _ in range(count)]
     if words.word():
         message = f"syntax error: the file goes on after the {count} observations that it declares"
         raise ParseError(message, words.span)
     return pairs
 
 
-def _observation(network: Network, words: _Words) -> tuple[int, int]:
+def _observation(network: Network, declared: int, words: _Words) -> tuple[int, int]:
+    """The variables that the file has `declared` come before any that its reader added."""
     variable = words.integer("a variable's number")
-    if variable >= len(network.variables):
-        hint = f"its variables are numbered from 0 to {len(network.variables) - 1}"
+    if variable >= declared:
+        hint = f"its variables are numbered from 0 to {declared - 1}"
         raise ParseError(f"the network has no variable {variable}", words.span, hint)
     state, size = words.integer(f"a state of the variable {variable}"), network.size([variable])
     if state >= size:
