@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 from plp.errors import ProgramError
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import INHIBITORS, USER, key_of
+from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.declarations import declared_markov_network
 from plp.grounding.garbage import CollectorPaused
 from plp.grounding.program import Program, add_clauses
+from plp.grounding.question import Grounding
 from plp.grounding.runtime.runtime import Solver
 from plp.grounding.storage.store import Store
 from plp.limits import Budget
@@ -53,13 +55,13 @@ class LoadedNetwork:
 
     def __init__(self, named: NamedNetwork, intact_in: Program | None = None) -> None:
         self.named = named
-        self._definitions = intact_in and self._definitions_in(intact_in)
+        self._definitions = intact_in and _definitions(named, intact_in.database)
 
     def add_to(self, program: Program, budget: Budget, solver: Solver) -> Program:
         with CollectorPaused():
             extended = self._with(program, self.named.clauses(budget), budget, solver)
-        if not any(self._definitions_in(program)):
-            self._definitions = self._definitions_in(extended)
+        if not any(_definitions(self.named, program.database)):
+            self._definitions = _definitions(self.named, extended.database)
         return extended
 
     def outline(self, program: Program, budget: Budget, solver: Solver) -> Program:
@@ -67,7 +69,7 @@ class LoadedNetwork:
             return self._with(program, self.named.outline(), budget, solver)
 
     def is_intact_in(self, program: Program) -> bool:
-        return self._definitions_in(program) == self._definitions
+        return _definitions(self.named, program.database) == self._definitions
 
     def _with(
         self, program: Program, clauses: list[Value], budget: Budget, solver: Solver
@@ -75,12 +77,18 @@ class LoadedNetwork:
         extended = add_clauses(program, clauses, budget, solver)
         return Program(extended.database, extended.warnings + self.named.warnings)
 
-    def _definitions_in(self, program: Program) -> list[object]:
-        """A layer of the database copies a predicate in order to change it."""
-        database, store = program.database, Store(program.database.store)
-        functors = [store.functor_named(*indicator) for indicator in self.named.indicators()]
-        spaces = USER, INHIBITORS
-        return [database.predicate(key_of(each, space)) for each in functors for space in spaces]
+
+def is_changed_by(grounding: Grounding, named: NamedNetwork, program: Program) -> bool:
+    """Whether a rule for `query` or `evidence` asserted or retracted a clause of the network."""
+    return _definitions(named, grounding._database) != _definitions(named, program.database)
+
+
+def _definitions(named: NamedNetwork, database: Database) -> list[object]:
+    """A layer of the database copies a predicate in order to change it."""
+    store = Store(database.store)
+    functors = [store.functor_named(*indicator) for indicator in named.indicators()]
+    spaces = USER, INHIBITORS
+    return [database.predicate(key_of(each, space)) for each in functors for space in spaces]
 
 
 def load_network(

@@ -10,7 +10,7 @@ from typing import TypeVar
 from plp.circuit.scaled import Scaled
 from plp.errors import LimitError
 from plp.grounding.data.networks.clauses import NetworkEvent
-from plp.grounding.networks import markov_directive
+from plp.grounding.networks import is_changed_by, markov_directive
 from plp.grounding.program import Program
 from plp.inference.context import Context
 from plp.inference.goals import grounded
@@ -78,7 +78,8 @@ def _likeliest(
     if tables is None or not are_events(tables, goals, observed):
         return normalised(context)
     grounding = grounded(program, goals, observed, False, budget)
-    question = table_question(tables, grounding)
+    is_changed = is_changed_by(grounding, tables, program)
+    question = None if is_changed else table_question(tables, grounding)
     if question is None or not _asks_for_every_state(question):
         return normalised(context)
     graph = question.graph(range(len(tables.names)), budget, maximise=True)

@@ -240,6 +240,9 @@ def test_a_changed_variable_is_not_read_from_its_table():
     assert model.extend("0.5::soil(dry).").probability(soil) == pytest.approx(0.65)
     assert model.extend("0.5::\\+soil(dry).").probability(soil) == pytest.approx(0.15)
     assert model.extend(":- assertz(soil(dry)).").probability(soil) == 1
+    asserting = model.extend("evidence(light(low)) :- assertz(soil(dry)).")
+    assert asserting.probability(soil) == 1
+    assert asserting.map().probability == asserting.map(engine="search").probability
     changed = model.with_weights({soil: 0.1, "soil(wet)": 0.9})
     assert changed.probability(soil) == pytest.approx(0.1)
     before = plp.parse("0.5::soil(dry).").with_file("programs/farm.bif")

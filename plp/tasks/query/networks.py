@@ -5,6 +5,7 @@ from functools import reduce
 
 from plp.circuit.scaled import Scaled
 from plp.grounding.data.networks.clauses import NetworkEvent
+from plp.grounding.networks import is_changed_by
 from plp.grounding.planning import Fidelity
 from plp.inference.context import Context
 from plp.inference.goals import grounded
@@ -27,6 +28,8 @@ def query_network(
     if tables is None or not are_events(tables, wanted, observed):
         return from_clauses(context)
     grounding = grounded(program, wanted, observed, merge, budget, None, Fidelity.PROBABILITIES)
+    if is_changed_by(grounding, tables, program):
+        return from_clauses(context)
     if (question := table_question(tables, grounding)) is None:  # So it is no outline.
         return answers_from_lineage(program, grounding, observed, merge, context)
     variables = dict.fromkeys(event.variable for events in question.answers for event in events)

@@ -109,7 +109,7 @@ def read_uai_evidence(source: Source, network: Network, budget: Budget) -> list[
     rows = [row for line in words.text.splitlines() if (row := line.split())]
     if not rows:
         raise ParseError("this file is empty", words.span, "write 0 for no evidence")
-    hint = "this is not UAI's format; load a file of evidence/1 facts as a program, with --combine"
+    hint = "UAI's format has only numbers and spaces; for evidence/1 facts, use --combine"
     count, first = words.integer("the number of observations", hint), words.span
     has_cases = len(rows) == count + 1 and all(len(row) % 2 for row in rows) and len(rows[0]) == 1
     if has_cases and count > 1:
