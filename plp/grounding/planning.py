@@ -18,9 +18,9 @@ def planning_policy(
 
     @cache  # Subqueries share it.
     def new_planner() -> Planning:
-        from plp.grounding.planner.planner import Planner
+        from plp.grounding.planner.planner import QueryPlanner
 
-        return Planner(program.database, budget, fidelity, has_weight_function)
+        return QueryPlanner(program.database, budget, fidelity, has_weight_function)
 
     policy = TablingPolicy()
     policy.new_planner = new_planner if program.settings.plan else None

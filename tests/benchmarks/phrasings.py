@@ -198,7 +198,7 @@ def citation_questions(rng):
     for goals in ["cites(X,Z), t(Z,Y)", "t(X,Z), cites(Z,Y)", "t(X,Z), t(Z,Y)"]:
         for order in permutations(goals.split(", ")):
             yield f"t(X,Y) :- cites(X,Y). t(X,Y) :- {', '.join(order)}.", "t(p19999,Y)"
-    mutual = "wrote(A,P) cites(P,Q) wrote(B,Q) wrote(B,R) cites(R,S) wrote(A,S)".split()
+    mutual = ["wrote(A,P)", "cites(P,Q)", "wrote(B,Q)", "wrote(B,R)", "cites(R,S)", "wrote(A,S)"]
     for order in [mutual, *(rng.sample(mutual, 6) for _ in range(5))]:
         yield f"q(A,B) :- {', '.join(order)}, A \\= B.", "q(A,B)"
     for order in permutations(["wrote(A,P)", "cites(P,Q)", "wrote(B,Q)"]):

@@ -38,7 +38,7 @@ class Auxiliary(NamedTuple):
     hidden: bool
 
 
-class Plan(NamedTuple):
+class QueryPlan(NamedTuple):
     """The auxiliary predicates whose clauses may run in place of a predicate's, in one mode.
 
     `turned` is the better, unless its calls come to repeat each other's `contexts`. An empty name
@@ -56,7 +56,7 @@ class Planning(Protocol):
     def may_gain(self, indicator: Indicator) -> bool:
         """Whether there may be a plan for some mode."""
 
-    def plan(self, indicator: Indicator, mode: Mode) -> Plan | None:
+    def plan(self, indicator: Indicator, mode: Mode) -> QueryPlan | None:
         """The plan for a call that takes its answers in any order, if it has one."""
 
     def forgo(self, indicator: Indicator, mode: Mode, position: int) -> None:

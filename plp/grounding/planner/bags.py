@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plp.grounding.clauses.expansions import EMPTINESS, Expander, list_readers
-from plp.grounding.planner.costs import Walk
+from plp.grounding.planner.costs import Prefix
 from plp.grounding.planner.fusion import Fusion, Unfusable
 from plp.grounding.planner.modes import THROWS, Bindings
 from plp.grounding.planner.rules import (
@@ -48,7 +48,7 @@ class _Gathering(NamedTuple):
     fold: Goals
     earlier: Goals
     later: Goals
-    before: Walk
+    before: Prefix
     live: set[str]
 
     def measures(self) -> list[Value]:
@@ -74,7 +74,7 @@ class _Gathering(NamedTuple):
         return is_seen and len(self.meaning) == 1 and bool(self.measures())
 
 
-def _gatherings(goals: Goals, walk: Walk, live: set[str]) -> Iterator[_Gathering]:
+def _gatherings(goals: Goals, walk: Prefix, live: set[str]) -> Iterator[_Gathering]:
     """Each uncertain gathering, with any `sort` that alone reads its list."""
     catalogue = walk.costs.catalogue
     for at, goal in enumerate(goals):
@@ -115,7 +115,7 @@ def _gatherings(goals: Goals, walk: Walk, live: set[str]) -> Iterator[_Gathering
 # Counts and sums
 
 
-def with_saturated_totals(goals: Goals, walk: Walk, live: set[str], stem: str) -> Goals:
+def with_saturated_totals(goals: Goals, walk: Prefix, live: set[str], stem: str) -> Goals:
     for found in _gatherings(goals, walk, live):
         if (measures := found.measures()) and (rest := _measured(found, measures, stem)):
             return with_saturated_totals(found.earlier + rest, walk, live, stem)
@@ -158,7 +158,7 @@ class LazyLists:
         self._fusion, self._keeps_choices, self._stem = fusion, keeps_choices, stem
         self.unfused: Goals = []
 
-    def rewritten(self, goals: Goals, walk: Walk, live: set[str]) -> Goals:
+    def rewritten(self, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
         for found in _gatherings(goals, walk, live):
             if list_parts(found.items)[0]:
                 whole, (*first, last) = fresh("List"), found.meaning
@@ -202,7 +202,7 @@ class LazyLists:
 class _Feeder:
     """Fuses walks of one bag with the goals that read its list."""
 
-    def __init__(self, fusion: Fusion, walk: Walk, items: Var, cursor: Var) -> None:
+    def __init__(self, fusion: Fusion, walk: Prefix, items: Var, cursor: Var) -> None:
         self._fusion, self._modes, self._items = fusion, walk.costs.modes, items
         self._walker = walk.costs.catalogue.from_library(Term("items_", cursor, items))
 

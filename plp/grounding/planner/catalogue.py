@@ -33,7 +33,7 @@ from plp.grounding.planner.rules import (
     variables,
     variant_key,
 )
-from plp.grounding.planner.stored import Labels, Stored
+from plp.grounding.planner.stored import SafeLabels, Stored
 from plp.limits import Budget
 from plp.syntax.shapes import Indicator, as_goal, rename_goals, subgoals
 from plp.syntax.statements import Statement
@@ -59,7 +59,7 @@ class Definition:
         self.tabled, self.final, self.pinned = tabled, final, pinned
 
 
-class Choice(NamedTuple):
+class ChoiceShape(NamedTuple):
     """Of a labelled clause's variables: those that must be ground, and any that is its label."""
 
     required: list[int]
@@ -74,10 +74,10 @@ class Catalogue:
         self.database = database = database.layer()
         self.budget = budget
         self.definitions: dict[Indicator, Definition] = {}
-        self.choices: dict[int, Choice] = {}
+        self.choices: dict[int, ChoiceShape] = {}
         # The auxiliary predicates that have an uncertain closure built in.
         self.specialised: set[Indicator] = set()
-        self._labels = Labels(database.settings.normalize, has_weight_function)
+        self._labels = SafeLabels(database.settings.normalize, has_weight_function)
         self._linker = Linker(database)
         self._analyser = Analyser(self._linker, database.store, budget, TablingPolicy())
         self._opened: dict[Indicator, list[Rule] | Stored | None] = {}
@@ -344,7 +344,7 @@ class Catalogue:
         is_passed = len(statement.labels) == 1 and isinstance(statement.labels[0], Var)
         label = named.index(statement.labels[0]) if is_passed else None
         number = clause.goals[0].number
-        self.choices[number] = Choice(required, label, self._labels.are_sound(annotation))
+        self.choices[number] = ChoiceShape(required, label, self._labels.are_sound(annotation))
         return compound("$choose", (number, head, Term("values", *named)), clause.position - 1)
 
     # Closures

@@ -25,7 +25,7 @@ from plp.grounding.storage.kinds import ANY_GROUND, FREE
 from plp.terms import Term, Value, compound
 
 
-class _Join(NamedTuple):
+class _Composition(NamedTuple):
     """A rule that joins its head's two `ends` through a middle node, from the end `first` on.
 
     It may have guards that keep the nodes apart. A linear one has a `step`, with the head that this
@@ -141,7 +141,7 @@ def _swapped_ends(rule: Rule) -> frozenset[int] | None:
     return frozenset(ends) if all(guard == nodes for guard in guards) else None
 
 
-def _join(rule: Rule) -> _Join | None:
+def _join(rule: Rule) -> _Composition | None:
     """The shape of `p(X,Y) :- p(X,Z), p(Z,Y)`, in either order, or with a step for either call."""
     head, (calls, guards) = rule.head, _calls_and_guards(rule)
     middle = names(calls) - names(head)
@@ -160,4 +160,6 @@ def _join(rule: Rule) -> _Join | None:
     if len(own) == 1:
         stand_in: dict[str, Value] = {middle.pop(): head.args[lacking[1 - own[0]][0]]}
         step, grows_at = Rule(head, [rewritten(calls[1 - own[0]], stand_in)]), lacking[own[0]][0]
-    return _Join(frozenset([first, last]), first, bool(guards), nodes in guards, step, grows_at)
+    return _Composition(
+        frozenset([first, last]), first, bool(guards), nodes in guards, step, grows_at
+    )

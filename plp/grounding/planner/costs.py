@@ -31,7 +31,7 @@ _HUGE = 1e100
 _DEEPEST = 20
 
 
-class Estimate(NamedTuple):
+class CallCost(NamedTuple):
     """For one call: its solutions, the work, and the size of each argument."""
 
     rows: float
@@ -39,7 +39,7 @@ class Estimate(NamedTuple):
     sizes: tuple[float, ...]
 
 
-class Walk(NamedTuple):
+class Prefix(NamedTuple):
     """What is known at some point of a body: the bindings, and the rows and the work so far.
 
     `fanout` and `hazards` are those of the goal that led here.
@@ -53,10 +53,10 @@ class Walk(NamedTuple):
     fanout: float = 1.0
     hazards: int = 0
 
-    def entering(self, goals: Goals, live: set[str]) -> "Walk":
+    def entering(self, goals: Goals, live: set[str]) -> "Prefix":
         return self._replace(bindings=self.bindings.entering(goals, live))
 
-    def after(self, goal: Term, needed: set[str] | None = None) -> "Walk":
+    def after(self, goal: Term, needed: set[str] | None = None) -> "Prefix":
         """The point after the goal. Rows that agree on all the `needed` variables are merged."""
         bindings, sizes = self.bindings.copy(), self.sizes.copy()
         fanout, cost = self.costs.of(goal, self, sizes)
@@ -65,9 +65,9 @@ class Walk(NamedTuple):
         cost += self.cost + self.rows + rows
         if needed is not None:
             rows = min(rows, _product([sizes[name] for name in needed if name in sizes]))
-        return Walk(self.costs, bindings, sizes, rows, cost, fanout, hazards)
+        return Prefix(self.costs, bindings, sizes, rows, cost, fanout, hazards)
 
-    def over(self, goals: Goals, live: set[str], merges: bool = False) -> list["Walk"]:
+    def over(self, goals: Goals, live: set[str], merges: bool = False) -> list["Prefix"]:
         """The point before each goal, and the one after the last."""
         walks = [self.entering(goals, live)]
         for at, goal in enumerate(goals):
@@ -92,17 +92,17 @@ def _product(factors: list[float]) -> float:
 class Costs:
     """Estimates predicates as they will run, with their goals in the order that `order` gives."""
 
-    def __init__(self, modes: Modes, order: Callable[[Goals, Walk, set[str]], Goals]) -> None:
+    def __init__(self, modes: Modes, order: Callable[[Goals, Prefix, set[str]], Goals]) -> None:
         self.modes = modes
         self.catalogue = modes.catalogue
         self._order = order
-        self._known: dict[tuple[Indicator, tuple[bool, ...]], Estimate] = {}
+        self._known: dict[tuple[Indicator, tuple[bool, ...]], CallCost] = {}
         self._depth = 0
 
-    def start(self, head: Term, mode: Mode) -> Walk:
-        return Walk(self, at_head(head, mode), {})
+    def start(self, head: Term, mode: Mode) -> Prefix:
+        return Prefix(self, at_head(head, mode), {})
 
-    def of(self, goal: Term, walk: Walk, sizes: dict[str, float]) -> tuple[float, float]:
+    def of(self, goal: Term, walk: Prefix, sizes: dict[str, float]) -> tuple[float, float]:
         """The solutions for each row, and the work for all rows. Note the sizes of variables."""
         new = names(goal) - walk.ground(names(goal))
         if parts(goal):
@@ -124,7 +124,7 @@ class Costs:
             sizes.update(dict.fromkeys(names(arg) & new, size))
         return rows, walk.distinct(names(goal) - new) * cost
 
-    def _of_control(self, goal: Term, walk: Walk, sizes: dict[str, float]) -> tuple[float, float]:
+    def _of_control(self, goal: Term, walk: Prefix, sizes: dict[str, float]) -> tuple[float, float]:
         inside, start = parts(goal), walk._replace(cost=0.0)
         ways = inside if key(goal) in (NOT, EITHER) else [inside[0] + inside[1], inside[2]]
         ends = [start.over(way, walk.bindings.shared)[-1] for way in ways]
@@ -135,10 +135,10 @@ class Costs:
             sizes[name] = max(1.0, sum(end.sizes.get(name, 0.0) for end in ends))
         return sum(end.rows for end in ends) / max(walk.rows, 1 / _HUGE), cost
 
-    def estimate(self, goal: Term, mode: Mode) -> Estimate:
+    def estimate(self, goal: Term, mode: Mode) -> CallCost:
         if key(goal) == ("between", 3) and all(isinstance(arg, int) for arg in goal.args[:2]):
             count = max(1.0, float(min(goal.args[1] - goal.args[0] + 1, _HUGE)))  # type: ignore[operator]
-            return Estimate(1.0 if is_ground(mode[2]) else count, 0.0, (1.0, 1.0, count))
+            return CallCost(1.0 if is_ground(mode[2]) else count, 0.0, (1.0, 1.0, count))
         call = (key(goal), tuple(map(is_ground, mode)))
         if call not in self._known:
             self._depth += 1
@@ -148,26 +148,26 @@ class Costs:
                 self._depth -= 1
         return self._known[call]
 
-    def _estimate(self, indicator: Indicator, mode: Mode) -> Estimate:
+    def _estimate(self, indicator: Indicator, mode: Mode) -> CallCost:
         catalogue, free = self.catalogue, sum(not is_ground(kind) for kind in mode)
         if stored := catalogue.stored(indicator):
             sizes = stored.varieties
             given = [size for size, kind in zip(sizes, mode, strict=True) if is_ground(kind)]
             least = _LEAST_SHARE if given else 0.0
-            return Estimate(max(stored.size / _product(given), least), 0.0, tuple(sizes))
+            return CallCost(max(stored.size / _product(given), least), 0.0, tuple(sizes))
         rules = catalogue.rules(indicator)
         if rules is None or self._depth > _DEEPEST:
             is_function = indicator[0] not in ("between", "$pick") and (
                 catalogue.procedure(indicator).builtin is not None
             )
             rows = _UNKNOWN_SIZE if free and not is_function else 1.0
-            return Estimate(rows, 1.0, (_UNKNOWN_SIZE,) * len(mode))
+            return CallCost(rows, 1.0, (_UNKNOWN_SIZE,) * len(mode))
         if catalogue.is_recursive(indicator):
             # A recursion is taken to walk all its data once, for each value of all but one output.
             data = filter(None, map(catalogue.stored, catalogue.reach(indicator)))
             size = max([_UNKNOWN_SIZE, *(each.size for each in data)])
             rows = _product([size] * free)
-            return Estimate(rows, _TABLE_COST * max(rows, size), (size,) * len(mode))
+            return CallCost(rows, _TABLE_COST * max(rows, size), (size,) * len(mode))
         rows, cost, sizes = 0.0, _TABLE_COST, [0.0] * len(mode)
         for rule in rules:
             start, live = self.start(rule.head, mode), names(rule.head)
@@ -176,10 +176,10 @@ class Costs:
             sizes = [
                 size + end.size(names(arg)) for size, arg in zip(sizes, rule.head.args, strict=True)
             ]
-        return Estimate(rows if free else min(rows, 1.0), cost, tuple(sizes))
+        return CallCost(rows if free else min(rows, 1.0), cost, tuple(sizes))
 
 
-def _spread(value: Value, walk: Walk) -> float:
+def _spread(value: Value, walk: Prefix) -> float:
     """The size of a term or an expression. That of a sum is taken to grow by addition."""
     operation = as_goal(value)
     if operation is not None and key(operation) in (("+", 2), ("-", 2), ("max", 2), ("min", 2)):

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from plp.grounding.clauses.plans import Fidelity, Mode
 from plp.grounding.planner.bags import LazyLists, with_saturated_totals
 from plp.grounding.planner.closures import as_closure
-from plp.grounding.planner.costs import Costs, Walk
+from plp.grounding.planner.costs import Costs, Prefix
 from plp.grounding.planner.fusion import Fusion, Unfusable
 from plp.grounding.planner.joins import obstacle, ordered
 from plp.grounding.planner.modes import HAZARDS
@@ -36,7 +36,7 @@ from plp.grounding.planner.visited import without_visited
 from plp.syntax.shapes import Indicator
 from plp.terms import Term, compound, indicator
 
-Rewrite: TypeAlias = Callable[[Goals, Walk, set[str]], Goals]
+Rewrite: TypeAlias = Callable[[Goals, Prefix, set[str]], Goals]
 
 _BY_ANSWERS = (("set", 1), ("max", 1), ("min", 1))
 
@@ -82,7 +82,7 @@ class Draft:
         walk = self._tools.costs.start(rule.head, mode)
         return rule._replace(body=rewrite(rule.body, walk, names(rule.head)))
 
-    def _arranged(self, goals: Goals, walk: Walk, live: set[str]) -> Goals:
+    def _arranged(self, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
         catalogue, tools, own = self._catalogue, self._tools, self._own
         if self._is_free:
             before, goals = goals, with_views_unfolded(goals, walk.bindings, live, self._modes)
@@ -108,14 +108,14 @@ class Draft:
             tools.record.fixed_order(blocking, self._position)
         return _within(self._arranged, goals, walk, live)
 
-    def _finished(self, goals: Goals, walk: Walk, live: set[str]) -> Goals:
+    def _finished(self, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
         totalled = with_running_totals(goals, walk, live)
         smaller = projected(totalled, walk, live, self._own[0])
         self._note("early projection", smaller is not totalled)
         goals = goals if smaller is totalled else smaller
         return _within(self._finished, goals, walk, live)
 
-    def _fused(self, goals: Goals, walk: Walk, live: set[str]) -> Goals:
+    def _fused(self, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
         fusion, definitions = self._tools.fusion, self._catalogue.definitions
         for items, producer in fusion.producers(goals, walk.bindings, live):
             try:
@@ -125,10 +125,10 @@ class Draft:
                 self._tools.record.whole_list(producer, self._position)
         return goals
 
-    def _saturated(self, goals: Goals, walk: Walk, live: set[str]) -> Goals:
+    def _saturated(self, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
         return with_saturated_counters(goals, walk, live) if self._is_free else goals
 
-    def _gatherings(self, goals: Goals, walk: Walk, live: set[str]) -> Goals:
+    def _gatherings(self, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
         """Plan the goal of each gathering that sees only its answers, or only counts its proofs."""
         catalogue, result = self._catalogue, goals
         for at, goal in enumerate(goals):
@@ -153,7 +153,7 @@ class Draft:
                 result = [*result[:at], goal, *result[at + 1 :]]
         return result
 
-    def _gains(self, call: Term, before: Walk) -> bool:
+    def _gains(self, call: Term, before: Prefix) -> bool:
         mode = before.bindings.mode(call)
         draft = Draft(self._tools, key(call), mode)
         for rule in draft.rules:
@@ -165,7 +165,7 @@ class Draft:
             self.gains.append(name)
 
 
-def _within(rewrite: Rewrite, goals: Goals, walk: Walk, live: set[str]) -> Goals:
+def _within(rewrite: Rewrite, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
     """Apply a rewrite inside each control construct, wherever no order of solutions shows."""
     if not any(map(parts, goals)):
         return goals

@@ -7,7 +7,7 @@ and an impure one finds its variables as bound as they were.
 
 from collections.abc import Callable, Iterator
 
-from plp.grounding.planner.costs import Walk
+from plp.grounding.planner.costs import Prefix
 from plp.grounding.planner.modes import ENDLESS, HAZARDS, IMPURE, THROWS, number_kind
 from plp.grounding.planner.rules import Goals, is_test, key, names
 from plp.grounding.storage.kinds import INTEGER, UNKNOWN
@@ -21,14 +21,14 @@ _LONGEST_BODY = 64
 _SLOW, _MISSED_GAIN = 1e5, 0.05
 
 
-def ordered(goals: Goals, walk: Walk, live: set[str]) -> Goals:
+def ordered(goals: Goals, walk: Prefix, live: set[str]) -> Goals:
     """The goals in the best order that is safe, or the same list if that gains too little."""
     if not 1 < len(goals) <= _LONGEST_BODY:
         return goals
     return _Orders(goals, walk, live, is_careful=True).best()[0]
 
 
-def obstacle(goals: Goals, walk: Walk, live: set[str]) -> Term | None:
+def obstacle(goals: Goals, walk: Prefix, live: set[str]) -> Term | None:
     """A goal whose hazards keep the body from a far cheaper order, if there is one."""
     orders = _Orders(goals, walk, live, is_careful=False)
     if not 1 < len(goals) <= _LONGEST_BODY or orders.written[-1].cost < _SLOW:
@@ -41,7 +41,7 @@ def obstacle(goals: Goals, walk: Walk, live: set[str]) -> Term | None:
 
 
 class _Orders:
-    def __init__(self, goals: Goals, walk: Walk, live: set[str], is_careful: bool) -> None:
+    def __init__(self, goals: Goals, walk: Prefix, live: set[str], is_careful: bool) -> None:
         self.written = walk.over(goals, live, merges=True)
         self._goals, self._live = goals, live
         self._lookups = [*map(_as_lookup, goals, self.written)]
@@ -83,7 +83,7 @@ class _Orders:
         return best, least
 
     def _order(
-        self, rank: Callable[[int, Walk, Walk], tuple[float, ...]], first: int | None = None
+        self, rank: Callable[[int, Prefix, Prefix], tuple[float, ...]], first: int | None = None
     ) -> tuple[Goals, float] | None:
         """Take the goal of the least rank each time. None if that leads to a dead end."""
         walk, left, order = self.written[0], set(range(len(self._goals))), list[Term]()
@@ -96,7 +96,9 @@ class _Orders:
             order.append(self._lookups[at])
         return order, walk.cost
 
-    def _options(self, walk: Walk, left: set[int], among: set[int]) -> Iterator[tuple[int, Walk]]:
+    def _options(
+        self, walk: Prefix, left: set[int], among: set[int]
+    ) -> Iterator[tuple[int, Prefix]]:
         for at in sorted(among):
             own, is_impure = self._names[at], self._hazards[at] & IMPURE
             if self._earlier[at] & left:
@@ -109,23 +111,23 @@ class _Orders:
             if binds_as_much and not after.hazards & HAZARDS & ~self._hazards[at]:
                 yield at, after
 
-    def _is_filter(self, at: int, before: Walk) -> bool:
+    def _is_filter(self, at: int, before: Prefix) -> bool:
         goal, own = self._goals[at], self._names[at]
         is_stored = before.costs.catalogue.stored(key(goal)) is not None
         return (is_test(goal) and not self._hazards[at]) or (
             is_stored and before.ground(own) == own
         )
 
-    def _tests_first(self, at: int, before: Walk, _after: Walk) -> tuple[float, ...]:
+    def _tests_first(self, at: int, before: Prefix, _after: Prefix) -> tuple[float, ...]:
         return not self._is_filter(at, before), at
 
-    def _fewest_rows(self, at: int, before: Walk, after: Walk) -> tuple[float, ...]:
+    def _fewest_rows(self, at: int, before: Prefix, after: Prefix) -> tuple[float, ...]:
         """Filters, then the goals that join with those before, so that each part stays in a run."""
         is_joined = any(name in before.sizes for name in self._names[at]) or after.fanout <= 1.0
         return not self._is_filter(at, before), not is_joined, after.cost, at
 
 
-def _as_lookup(goal: Term, before: Walk) -> Term:
+def _as_lookup(goal: Term, before: Prefix) -> Term:
     """A test for equality as a goal that can also bind, so that an index finds the other side."""
     bindings = before.bindings
     if key(goal) not in (("==", 2), ("=:=", 2)) or not bindings.are_ground(names(goal)):

@@ -86,9 +86,11 @@ def normal_goals(body: Value, is_given: Callable[[Indicator], bool], depth: int 
             goals.append(control(IF, *map(inner, conditional.args), inner(args[1])))
         elif key(goal) == EITHER and not shaped(args[0], "*->", 2):
             goals.append(control(EITHER, inner(args[0]), inner(args[1])))
-        elif key(goal) in (EITHER, IF, ("*->", 2)) or (depth and goal == _CUT):
-            raise Opaque
-        elif key(goal) != ("!", 0) and key(goal) in CONSTRUCTS and _has_a_cut(goal):
+        elif (
+            key(goal) in (EITHER, IF, ("*->", 2))
+            or (depth and goal == _CUT)
+            or (key(goal) != ("!", 0) and key(goal) in CONSTRUCTS and _has_a_cut(goal))
+        ):
             raise Opaque
         else:
             goals += with_known_calls([goal])
@@ -108,7 +110,14 @@ def with_known_calls(goals: Goals) -> Goals:
             goal = control(key(goal), *map(with_known_calls, inside))
         elif closure is not None:
             direct = compound(closure.name, (*closure.args, *goal.args[1:]), goal.offset)
-            is_control = key(direct) in CONSTRUCTS and direct.name not in "< > =< >= = is".split()
+            is_control = key(direct) in CONSTRUCTS and direct.name not in [
+                "<",
+                ">",
+                "=<",
+                ">=",
+                "=",
+                "is",
+            ]
             goal = goal if is_control or direct.name.startswith("$") else direct
         result.append(goal)
     return result

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from plp.grounding.clauses.code import NOWHERE
 from plp.grounding.clauses.database import Database
-from plp.grounding.clauses.plans import Auxiliary, Fidelity, Mode, Plan
+from plp.grounding.clauses.plans import Auxiliary, Fidelity, Mode, QueryPlan
 from plp.grounding.planner.catalogue import Catalogue
 from plp.grounding.planner.costs import Costs
 from plp.grounding.planner.drafts import Draft, Tools
@@ -32,11 +32,11 @@ _LOOKUPS = ["lookups in a more general call"]
 class _Planned(NamedTuple):
     """A plan, if there is one, and the rewrites that have made it."""
 
-    plan: Plan | None
+    plan: QueryPlan | None
     gains: list[str]
 
 
-class Planner:
+class QueryPlanner:
     """Plans the calls of one question. `clauses/plans.py` says what each method is for."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Planner:
         self._modes = modes = Modes(catalogue)
         self._tools = Tools(Costs(modes, ordered), Fusion(modes), Record(catalogue), fidelity)
         self._plans: dict[tuple[Indicator, Mode], _Planned] = {}
-        self._used: set[Plan] = set()
+        self._used: set[QueryPlan] = set()
         self._is_sound = True
 
     def may_gain(self, indicator: Indicator) -> bool:
@@ -56,7 +56,7 @@ class Planner:
 
         return bool(self._attempt(is_promising))
 
-    def plan(self, indicator: Indicator, mode: Mode) -> Plan | None:
+    def plan(self, indicator: Indicator, mode: Mode) -> QueryPlan | None:
         plan, gains = self._planned(indicator, mode)
         if plan is not None and plan not in self._used:
             self._used.add(plan)
@@ -84,7 +84,7 @@ class Planner:
             lambda: by_lookup(indicator, mode, varieties, count, self._tools.costs)
         )
         if rule is not None:
-            plan = Plan(self._final(indicator, [rule]), "", None)
+            plan = QueryPlan(self._final(indicator, [rule]), "", None)
             self._plans[indicator, mode] = _Planned(plan, _LOOKUPS)
         return rule is not None
 
@@ -138,11 +138,11 @@ class Planner:
             for rule in draft.rules:
                 if copies_answers(rule, mode, self._modes):
                     tools.record.unturned(rule)
-            return _Planned(Plan(plain, "", None) if plain else None, draft.gains)
+            return _Planned(QueryPlan(plain, "", None) if plain else None, draft.gains)
         contexts = turned.contexts
         contexts.code = [draft.finished(rule, turned.mode) for rule in contexts.rules]
         exits = self._final(indicator, [draft.finished(rule, mode) for rule in turned.rules])
-        plan = Plan(plain, exits, key(contexts.rules[0].head))
+        plan = QueryPlan(plain, exits, key(contexts.rules[0].head))
         return _Planned(plan, [*draft.gains, "turned recursion"])
 
     def _question(self, goal: Value, variables: list[Value]) -> str:

@@ -10,7 +10,7 @@ from math import prod
 from operator import is_
 from typing import NamedTuple
 
-from plp.grounding.planner.costs import Walk
+from plp.grounding.planner.costs import Prefix
 from plp.grounding.planner.modes import number_kind
 from plp.grounding.planner.rules import (
     COMPARISONS,
@@ -29,22 +29,22 @@ _LEAST_MERGING = 1.2
 _ASSOCIATIVE = ("+", "*", "max", "min")
 
 
-class _Step(NamedTuple):
+class _Conjunct(NamedTuple):
     goal: Term
-    before: Walk
+    before: Prefix
     fanout: float
 
 
-def projected(goals: Goals, walk: Walk, live: set[str], stem: str) -> Goals:
+def projected(goals: Goals, walk: Prefix, live: set[str], stem: str) -> Goals:
     walks, catalogue = walk.over(goals, live), walk.costs.catalogue
     expands = [after.fanout > 1.0 for after in walks[1:]]
     is_heavy = [many or catalogue.is_uncertain([g]) for many, g in zip(expands, goals, strict=True)]
     # An uncertain list must stay with its readers, or it would be spelt out.
     gathering = [goal for goal in leaves(goals) if catalogue.gathered(goal) is not None]
     lists = names([goal.args[2] for goal in gathering if goal.name != "aggregate_all"])
-    steps: list[_Step] = []
+    steps: list[_Conjunct] = []
     for at, goal in enumerate(goals):
-        steps.append(_Step(goal, walks[at], walks[at + 1].fanout))
+        steps.append(_Conjunct(goal, walks[at], walks[at + 1].fanout))
         needed, first = live | names(goals[at + 1 :]), len(steps)
         while (first := _latest_start(steps, needed, first)) >= 0:
             earlier, run = [step.goal for step in steps[:first]], steps[first:]
@@ -55,12 +55,12 @@ def projected(goals: Goals, walk: Walk, live: set[str], stem: str) -> Goals:
             if merged is not None and not merged[0] & lists:
                 inside = [step.goal for step in run]
                 call = catalogue.define(stem, variables(inside, merged[0]), inside)
-                steps[first:] = [_Step(call, run[0].before, merged[1])]
+                steps[first:] = [_Conjunct(call, run[0].before, merged[1])]
     result = [step.goal for step in steps]
     return goals if len(result) == len(goals) and all(map(is_, result, goals)) else result
 
 
-def _latest_start(steps: list[_Step], needed: set[str], below: int) -> int:
+def _latest_start(steps: list[_Conjunct], needed: set[str], below: int) -> int:
     """The last place below that where a dead variable of the last step is first used, or -1."""
     dead = names(steps[-1].goal) - needed
     dead -= steps[0].before.ground(dead)
@@ -70,7 +70,7 @@ def _latest_start(steps: list[_Step], needed: set[str], below: int) -> int:
 
 
 def _merged(
-    run: list[_Step], after: Walk, seen: set[str], expands_later: bool
+    run: list[_Conjunct], after: Prefix, seen: set[str], expands_later: bool
 ) -> tuple[set[str], float] | None:
     """The arguments and the rows of a predicate for a run of goals, if it would merge proofs."""
     before, own = run[0].before, names([step.goal for step in run])
@@ -91,7 +91,7 @@ def _merged(
 # Long sums
 
 
-def with_running_totals(goals: Goals, walk: Walk, live: set[str]) -> Goals:
+def with_running_totals(goals: Goals, walk: Prefix, live: set[str]) -> Goals:
     """Add up a long sum of integers as its terms arrive, so that each can be projected away."""
     walks = walk.over(goals, live)
     for at, goal in enumerate(goals):
@@ -114,7 +114,7 @@ def with_running_totals(goals: Goals, walk: Walk, live: set[str]) -> Goals:
     return goals
 
 
-def _chains(goal: Term, before: Walk) -> Iterator[Term]:
+def _chains(goal: Term, before: Prefix) -> Iterator[Term]:
     """The largest parts of the goal's expressions that combine integers by one operation."""
     pending = list(goal.args)
     while pending:

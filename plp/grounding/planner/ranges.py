@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from plp.grounding.clauses.bodies import COMPARISONS
 from plp.grounding.clauses.code import EQUAL, GREATER, LESS
-from plp.grounding.planner.costs import Walk
+from plp.grounding.planner.costs import Prefix
 from plp.grounding.planner.modes import HAZARDS
 from plp.grounding.planner.rules import (
     DIFFERENCES,
@@ -55,7 +55,7 @@ class _Range(NamedTuple):
 
 
 def with_shared_ranges(
-    goals: Goals, walk: Walk, live: set[str], own: tuple[str, int], may_unfold: bool
+    goals: Goals, walk: Prefix, live: set[str], own: tuple[str, int], may_unfold: bool
 ) -> Goals:
     goals = _without_symmetry(goals, walk, live)
     walks = walk.over(goals, live)
@@ -83,7 +83,7 @@ def with_shared_ranges(
     return goals
 
 
-def _without_symmetry(goals: Goals, walk: Walk, live: set[str]) -> Goals:
+def _without_symmetry(goals: Goals, walk: Prefix, live: set[str]) -> Goals:
     """Three or more different values that the body treats alike may as well be ascending."""
     apart = [goal for goal in goals if key(goal) in DIFFERENCES and is_plain(goal)]
     alike, pairs = variables(apart), {frozenset(names(goal)) for goal in apart}
@@ -128,7 +128,9 @@ def _limit(test: Term, variable: Var) -> _Limit | None:
 class _Sharing:
     """Turns goals about one dead variable into goals on kept bags, for one point of a body."""
 
-    def __init__(self, walk: Walk, seen: set[str], own: tuple[str, int], may_unfold: bool) -> None:
+    def __init__(
+        self, walk: Prefix, seen: set[str], own: tuple[str, int], may_unfold: bool
+    ) -> None:
         self._walk, self._seen, self._own, self._may_unfold = walk, seen, own, may_unfold
         self._catalogue = walk.costs.catalogue
 
@@ -144,7 +146,7 @@ class _Sharing:
                 return self._since(events, parts(goal)[0], walks[at]) if events else []
         return []
 
-    def _range(self, variable: Var, goals: Goals, walk: Walk) -> _Range | None:
+    def _range(self, variable: Var, goals: Goals, walk: Prefix) -> _Range | None:
         """The goals as a range, if its values do not depend on its bounds, and are many."""
         limits = [*filter(None, (_limit(goal, variable) for goal in goals))]
         sources = [goal for goal in goals if not _limit(goal, variable)]
@@ -189,7 +191,7 @@ class _Sharing:
             *any_of([[Term("$some", bag.args[-1], [*others, *side])] for side in sides or [[]]]),
         ]
 
-    def _since(self, events: _Range, negated: Goals, walk: Walk) -> Goals:
+    def _since(self, events: _Range, negated: Goals, walk: Prefix) -> Goals:
         """Events that no blocker follows: `\\+ (Blocker, Event < Blocker, Blocker < Now)`."""
         if len(negated) == 1 and self._may_unfold and is_view(negated[0], self._catalogue):
             negated = any_of(unfolded(negated[0], self._catalogue))

@@ -17,7 +17,7 @@ _TASK_LABELS = ("t", "nn", "?")
 class Stored:
     """Facts, labelled clauses without bodies, and any number of rules without variables."""
 
-    def __init__(self, predicate: Predicate, database: Database, labels: "Labels") -> None:
+    def __init__(self, predicate: Predicate, database: Database, labels: "SafeLabels") -> None:
         self.predicate = predicate
         self._store = database.store
         self._labels = labels
@@ -59,7 +59,7 @@ class Stored:
         return all(map(self._labels.are_sound, annotations))
 
 
-class Labels:
+class SafeLabels:
     """Tells the labels that are sure to be accepted when their choice is made."""
 
     def __init__(self, normalize: bool, has_weight_function: bool) -> None:

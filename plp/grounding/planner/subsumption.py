@@ -5,7 +5,7 @@ That makes a hash join of a nested loop, and one search from a source of a searc
 
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Catalogue
-from plp.grounding.planner.costs import Costs, Walk
+from plp.grounding.planner.costs import Costs, Prefix
 from plp.grounding.planner.modes import HAZARDS, is_ground
 from plp.grounding.planner.rules import Rule, fresh, key, leaves, names, rewritten
 from plp.syntax.shapes import Indicator
@@ -37,7 +37,7 @@ def by_lookup(
     return best
 
 
-def _cost(goal: Term, walk: Walk) -> float:
+def _cost(goal: Term, walk: Prefix) -> float:
     estimate = walk.costs.estimate(goal, walk.bindings.mode(goal))
     return walk.distinct(walk.ground(names(goal))) * (estimate.cost + estimate.rows)
 

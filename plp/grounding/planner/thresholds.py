@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Definition
-from plp.grounding.planner.costs import Walk
+from plp.grounding.planner.costs import Prefix
 from plp.grounding.planner.modes import Bindings, Modes, at_head, is_ground, number_kind
 from plp.grounding.planner.offsets import with_offset
 from plp.grounding.planner.rules import (
@@ -35,17 +35,17 @@ _GREATER_SIDE = {">": [0], ">=": [0], "=:=": [0, 1], "<": [1], "=<": [1], "=\\="
 _MOST_PREDICATES = 24
 
 
-class Window(NamedTuple):
+class Threshold(NamedTuple):
     """No total below `low` passes the later goals, and they cannot tell apart those above `top`."""
 
     low: "Value | None"
     top: "Value | None"
 
 
-def window(total: Value, later: Goals, bindings: Bindings, live: set[str]) -> Window:
+def window(total: Value, later: Goals, bindings: Bindings, live: set[str]) -> Threshold:
     """The window of a total that is about to be found, from the bounds that are known by then."""
     if not bindings.is_free(total):
-        return Window(None, None) if bindings.kind(total) & ~INTEGER else Window(total, total)
+        return Threshold(None, None) if bindings.kind(total) & ~INTEGER else Threshold(total, total)
 
     def bound(goal: Term) -> "Value | None":
         if key(goal) not in COMPARISONS or total not in goal.args:
@@ -59,7 +59,7 @@ def window(total: Value, later: Goals, bindings: Bindings, live: set[str]) -> Wi
             break
         lows += [bound(goal)] if goal.args.index(total) in _GREATER_SIDE[goal.name] else []
     bounds = [bound(goal) for goal in leaves(later) if str(total) in names(goal)]
-    return Window(_greatest(lows), None if str(total) in live else _greatest(bounds))
+    return Threshold(_greatest(lows), None if str(total) in live else _greatest(bounds))
 
 
 def _greatest(values: "list[Value | None]") -> "Value | None":
@@ -73,7 +73,7 @@ class _NotCounting(Exception):
     """Some goal does more with a counter than add to it or pass it on."""
 
 
-def with_saturated_counters(goals: Goals, walk: Walk, live: set[str]) -> Goals:
+def with_saturated_counters(goals: Goals, walk: Prefix, live: set[str]) -> Goals:
     modes, catalogue = walk.costs.modes, walk.costs.catalogue
     for at, (goal, before) in enumerate(zip(goals, walk.over(goals, live), strict=False)):
         mode = before.bindings.mode(goal)

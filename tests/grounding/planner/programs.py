@@ -58,8 +58,24 @@ none(L,1) :- \\+ member(2,L).
 both(L,N) :- len(L,A), total(L,B), N is B-A.
 back(L,X) :- reverse(L,[X|_]).
 """
-READERS = "len size total big top rises drop ratio fs next second has none both back".split()
-READERS += "length length sum_list max_list last".split()
+READERS = [
+    "len",
+    "size",
+    "total",
+    "big",
+    "top",
+    "rises",
+    "drop",
+    "ratio",
+    "fs",
+    "next",
+    "second",
+    "has",
+    "none",
+    "both",
+    "back",
+]
+READERS += ["length", "length", "sum_list", "max_list", "last"]
 # Each gives a list.
 MAKERS = """
 some([],[]). some([H|T],[H|R]) :- f(H), some(T,R). some([H|T],R) :- \\+ f(H), some(T,R).
@@ -112,7 +128,9 @@ class Generator:
         return goals
 
     def test(self) -> str:
-        operator = self.random.choice("< < > =< >= \\= \\= \\== == = =:= =\\= @< @>=".split())
+        operator = self.random.choice(
+            ["<", "<", ">", "=<", ">=", "\\=", "\\=", "\\==", "==", "=", "=:=", "=\\=", "@<", "@>="]
+        )
         return f"{self.known()} {operator} {self.known()}"
 
     def with_a_list(self) -> str:
@@ -161,7 +179,7 @@ class Generator:
         return ", ".join(goals)
 
     def threshold(self, total: str) -> str:
-        return f"{total} {self.random.choice('>= >= > < =< =:='.split())} {self.known()}"
+        return f"{total} {self.random.choice(['>=', '>=', '>', '<', '=<', '=:='])} {self.known()}"
 
     def counted(self) -> str:
         total, self.lists = f"N{self.lists}", self.lists + 1

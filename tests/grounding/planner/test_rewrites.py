@@ -63,5 +63,7 @@ def test_a_label_still_makes_a_choice_for_each_value_of_all_variables():
 def test_a_recursion_that_is_called_from_every_node_shares_its_tables():
     rules = "t(X,Y) :- goal(X,Y). t(X,Y) :- e(X,Z), t(Z,Y). goal(200,end). q(X) :- e(X,_), t(X,_)."
     watch = plp.Watch()
-    assert plp.parse(chain(200), rules).query("q(_)", watch=watch)["q(150)"] == pytest.approx(0.9**50)
+    assert plp.parse(chain(200), rules).query("q(_)", watch=watch)["q(150)"] == pytest.approx(
+        0.9**50
+    )
     assert ground_rules(watch) < 15 * 200

@@ -60,7 +60,9 @@ def test_an_error_names_the_users_goal():
 
 
 def test_an_explanation_shows_the_users_clauses():
-    planned, written = (plp.parse(CHAIN, plan=plan).explain("t(0,Y), Y > 2", proofs=1) for plan in (1, 0))
+    planned, written = (
+        plp.parse(CHAIN, plan=plan).explain("t(0,Y), Y > 2", proofs=1) for plan in (1, 0)
+    )
     assert "a linear closure" in plp.parse(CHAIN).plan("t(0,Y), Y > 2")
     assert str(planned) == str(written)
     assert {"t(1,3)", "t(2,3)"} <= {step.text for step in planned.proofs[0].steps}
