@@ -80,7 +80,7 @@ class LoadedNetwork:
 
 def is_changed_by(grounding: Grounding, named: NamedNetwork, program: Program) -> bool:
     """Whether a rule for `query` or `evidence` asserted or retracted a clause of the network."""
-    return _definitions(named, grounding._database) != _definitions(named, program.database)
+    return _definitions(named, grounding.database) != _definitions(named, program.database)
 
 
 def _definitions(named: NamedNetwork, database: Database) -> list[object]:

@@ -98,7 +98,7 @@ class Grounding:
     ) -> None:
         self.lineage: Final = machine.proof.lineage
         self.answers: Final = Ints()
-        self._database: Final = machine.database
+        self.database: Final = machine.database
         self._merged = merge
         self._asked = goals
         # Each goal frozen, with the names of its variables where they are known.
@@ -118,22 +118,22 @@ class Grounding:
     @property
     def goals(self) -> list[Value]:
         if self._asked is None:
-            self._asked = [decode(self._database.store, goal) for goal in self._goals]
+            self._asked = [decode(self.database.store, goal) for goal in self._goals]
         return self._asked
 
     def answer_text(self, index: i64) -> str:
         if self._merged:
-            return write(self.answer_value(index), self._database.operators)
+            return write(self.answer_value(index), self.database.operators)
         return self.lineage.symbols.text(self._terms[index])
 
     def answer_value(self, index: i64) -> Value:
         if self._merged:
             return self.goals[self._goal_numbers[index]]
-        return decode(self._database.store, self._terms[index])
+        return decode(self.database.store, self._terms[index])
 
     def answer_bindings(self, index: i64) -> dict[str, Value]:
         """The value of each named variable of the answer's goal."""
-        store, number = self._database.store, self._goal_numbers[index]
+        store, number = self.database.store, self._goal_numbers[index]
         if self._merged:
             return {}
         names = self._names.get(self._goals[number], [])
@@ -151,10 +151,10 @@ class Grounding:
         return self.lineage.symbols.text(self._evidence_terms[index])
 
     def evidence_value(self, index: i64) -> Value:
-        return decode(self._database.store, self._evidence_terms[index])
+        return decode(self.database.store, self._evidence_terms[index])
 
     def evidence_span(self, index: i64) -> Span | None:
-        return self._database.span(self._evidence_positions[index])
+        return self.database.span(self._evidence_positions[index])
 
     def _freeze_goals(self, machine: Machine) -> Ints:
         """Note the goals, and return the position of each."""

@@ -53,13 +53,15 @@ def tree(size, rng):
             "towards_a_target": f"""up(X,Y) :- edge(Y,X). up(X,Y) :- up(X,Z), edge(Y,Z).
             q(X) :- up(X,0). {ask}""",
             "with_its_length": f"""path(X,Y,1) :- edge(X,Y).
-            path(X,Y,N) :- edge(X,Z), path(Z,Y,M), N is M+1. q(Y) :- path(0,Y,N), N < 99999. {ask}""",
+            path(X,Y,N) :- edge(X,Z), path(Z,Y,M), N is M+1.
+            q(Y) :- path(0,Y,N), N < 99999. {ask}""",
             "with_its_route": f"""path(X,Y,[X,Y]) :- edge(X,Y).
             path(X,Y,[X|P]) :- edge(X,Z), path(Z,Y,P). q(Y) :- path(0,Y,_). {ask}""",
             "ground_queries": f"{RIGHT} q(Y) :- path(0,Y). query(q(Y)) :- node(Y), Y > 0.",
             "odd_or_even": f"""odd(X,Y) :- edge(X,Y). odd(X,Y) :- edge(X,Z), even(Z,Y).
             even(X,Y) :- edge(X,Z), odd(Z,Y). q(Y) :- odd(0,Y) ; even(0,Y). {ask}""",
-            "not_cut_off": rf"{RIGHT} lost(Y) :- node(Y), \+ path(0,Y). q(Y) :- node(Y), \+ lost(Y). {ask}",
+            "not_cut_off": rf"""{RIGHT} lost(Y) :- node(Y), \+ path(0,Y).
+            q(Y) :- node(Y), \+ lost(Y). {ask}""",
         },
     )
 
@@ -86,9 +88,8 @@ def three_faults(size, rng):
             "different": r"q :- fault(X), fault(Y), fault(Z), X \= Y, Y \= Z, X \= Z.",
             "ordered": "q :- fault(X), fault(Y), fault(Z), X < Y, Y < Z.",
             "in_the_head": "faults(all,length<X>) :- fault(X). q :- faults(all,N), N > 2.",
-            "gate": """atleast(0,_). atleast(K,[H|T]) :- K > 0, (fault(H), J is K-1, atleast(J,T) ; atleast(K,T)).
-            """
-            + f"q :- numlist(0,{size - 1},All), atleast(3,All).",
+            "gate": f"""q :- numlist(0,{size - 1},All), atleast(3,All). atleast(0,_).
+            atleast(K,[H|T]) :- K > 0, (fault(H), J is K-1, atleast(J,T) ; atleast(K,T)).""",
             "third_element": "q :- setof(X,fault(X),L), nth1(3,L,_).",
         },
     )
@@ -122,9 +123,10 @@ def load(size, rng):
         data,
         {"q": totals(weights, taken, size * 2 + 1)[-1]},
         {
-            "mapped": "q :- findall(I,taken(I),Is), maplist(weight,Is,Ws), sum_list(Ws,S), capacity(C), S > C.",
-            "pairs": """add(_-W,A,B) :- B is A+W. load(S) :- findall(I-W,(weight(I,W), taken(I)),Ps), foldl(add,Ps,0,S).
-            q :- capacity(C), load(S), S > C.""",
+            "mapped": """q :- findall(I,taken(I),Is), maplist(weight,Is,Ws), sum_list(Ws,S),
+            capacity(C), S > C.""",
+            "pairs": """add(_-W,A,B) :- B is A+W. q :- capacity(C), load(S), S > C.
+            load(S) :- findall(I-W,(weight(I,W), taken(I)),Ps), foldl(add,Ps,0,S).""",
         },
     )
 
@@ -145,7 +147,8 @@ def triangles(size, rng):
         answers,
         {
             "types_first": """friend(X,Y) :- knows(X,Y) ; knows(Y,X).
-            q(X,Y,Z) :- person(X), person(Y), person(Z), X < Y, Y < Z, friend(X,Y), friend(Y,Z), friend(X,Z).""",
+            q(X,Y,Z) :- person(X), person(Y), person(Z), X < Y, Y < Z,
+            friend(X,Y), friend(Y,Z), friend(X,Z).""",
         },
     )
 
@@ -177,7 +180,7 @@ def programs(is_large, seed=1):
 
 
 def citation_graph(papers=20_000, authors=5_000, seed=1):
-    """Five citations a paper by preferential attachment, 150 reversed; one to three authors each."""
+    """Five citations a paper by preferential attachment, 150 reversed; up to three authors."""
     rng, cited, pairs = random.Random(seed), list(range(5)), []
     for paper in range(5, papers):
         targets = set()

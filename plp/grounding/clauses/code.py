@@ -8,6 +8,7 @@ from plp.arrays import Ints
 from plp.grounding.storage.cells import NOTHING, SLOT, tagged
 from plp.grounding.storage.heap import slots_in
 from plp.grounding.storage.store import Store
+from plp.grounding.storage.values import RESERVED_NAME
 from plp.terms import LongFloat, Value
 
 # What a goal does. `term` and `second` are patterns over the clause's slots. A *mark* takes two
@@ -172,6 +173,9 @@ class Clause:
         self.needs_frame = False
         self.body = FAILURE
         self.goals: list[Goal] = []
+
+    def has_variables(self) -> bool:
+        return any(name != RESERVED_NAME for name in self.names)
 
 
 # The clause of a row that is a ground fact, and of one that is a ground fact with a weight.

@@ -81,3 +81,6 @@ class Planning(Protocol):
 
     def speculates(self) -> bool:
         """Whether some plan may meet an error that the clauses as written would not."""
+
+    def invents_proofs(self) -> bool:
+        """Whether some plan may prove, in no world, what the clauses as written would not."""

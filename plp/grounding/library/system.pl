@@ -56,7 +56,9 @@ items_(Cursor, []) :- '$exhausted'(Cursor).
 items_(Cursor, [Item|Items]) :- '$present'(Cursor, Item, Next), items_(Next, Items).
 items_(Cursor, Items) :- '$absent'(Cursor, Next), items_(Next, Items).
 
-length_(Items, Length) :- length_(Items, 0, Length).
+length_(Items, Length) :-
+    ( var(Length) -> true ; integer(Length) -> true ; length([], Length) ),
+    length_(Items, 0, Length).
 length_([], Length, Length).
 length_([_|Items], Count, Length) :- Next is Count + 1, length_(Items, Next, Length).
 

@@ -81,6 +81,9 @@ class Analyser:
             is_needed = needs_tables or member.needs_tables
             member.tabled = may_be_tabled and (is_needed or repeats)
             member.switched = member.tabled and not is_needed
+            # A final one keeps a bag, or the contexts of a recursion.
+            is_projection = member.needs_tables and member.plannable
+            member.only_projects = is_projection and not (needs_tables or repeats)
             member.lazy = key in self._policy.lazy
             if member.tabled:
                 member.family = procedures.NO_FAMILY

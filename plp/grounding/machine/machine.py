@@ -352,7 +352,8 @@ class Machine(Controller):
 
     def _uses_table(self, procedure: Procedure, site: Goal) -> bool:
         if procedure.tabled:
-            return not (procedure.lazy and self.may_stop_early(site, self.frame, self.scope))
+            is_lazy = procedure.lazy or procedure.only_projects
+            return not (is_lazy and self.may_stop_early(site, self.frame, self.scope))
         if procedure.memoized and self._needs_all_answers(site):
             return True
         return self.counts_atoms and self._is_counted_once(procedure)
@@ -467,12 +468,19 @@ class Machine(Controller):
         self._distrust_plans(None)
         self.output.write(text)
 
+    def _avoid_invented_proofs(self) -> None:
+        if self.plans is not None and self.plans.planner.invents_proofs():
+            self.policy.stop_planning()
+            raise Restart
+
     def avoid_impossible_heads(self) -> None:
+        self._avoid_invented_proofs()
         if self.chooser.has_impossible_heads and self.policy.may_drop_impossible_heads:
             self.policy.drops_impossible_heads = True
             raise Restart
 
     def keep_impossible_heads(self) -> None:
+        self._avoid_invented_proofs()
         self.policy.may_drop_impossible_heads = False
         if self.policy.drops_impossible_heads:
             self.policy.drops_impossible_heads = False

@@ -124,7 +124,9 @@ class PlanBook:
     def may_gain(self, procedure: Procedure) -> bool:
         if self._promising.get(procedure.number) == ABSENT:
             name, arity = self._store.indicator(procedure.functor)
-            is_promising = arity <= _WIDEST_MODE and self.planner.may_gain((name, arity))
+            has_variables = any(rule.has_variables() for rule in procedure.predicate.rules)
+            is_promising = arity <= _WIDEST_MODE and (has_variables or procedure.auxiliary)
+            is_promising = is_promising and self.planner.may_gain((name, arity))
             self._promising.put(procedure.number, int(is_promising))
         return self._promising.get(procedure.number) != 0
 
@@ -147,6 +149,8 @@ class PlanBook:
     def _generalises(self, linked: _Linked, args: Cells, table: Table) -> bool:
         procedure, demand = table.procedure, linked.demand
         if not procedure.steadfast or demand.count > _LAST_REVIEW or not demand.is_due(args, table):
+            return False
+        if procedure.subsumed_calls > demand.count:  # Most of its calls are lookups already.
             return False
         indicator, mode = self._store.indicator(procedure.functor), self._mode(args)
         if not self.planner.generalises(indicator, mode, demand.varieties(), demand.count):

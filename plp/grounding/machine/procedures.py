@@ -57,6 +57,8 @@ class Procedure:
         self.switched = False
         # Not tabled where its first solutions may be all that is needed.
         self.lazy = False
+        # Tabled only to merge the certain proofs of a plan, and so not there either.
+        self.only_projects = False
         # Tabled where a tabled clause calls it, which spares repeated work and repeated answers.
         self.memoized = False
         # Whether the rules of a ground answer are the same however the predicate is called.
@@ -66,6 +68,8 @@ class Procedure:
         # A mode is the set of a call's ground arguments, if the others are distinct variables.
         # ABSENT stands for all other calls. Only a steadfast procedure keeps its modes.
         self.modes: Final = Ints()
+        # The calls that were answered from the table of a more general one.
+        self.subsumed_calls: i64 = 0
         # Whether it is `Module:Goal`, perhaps with more arguments.
         self.qualifies = False
         # Whether the planner may have a plan for it.

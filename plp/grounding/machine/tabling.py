@@ -68,6 +68,7 @@ class Tabler(Resolver):
         if procedure.steadfast and self.takes_any_order(procedure, site):
             served = self._answer_by_subsumption(procedure, call, site, in_order)
             if served is not None:
+                procedure.subsumed_calls += 1
                 return served
         if procedure.steadfast:
             self._note_mode(procedure, key)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from plp.grounding.clauses.expansions import EMPTINESS, Expander, list_readers
 from plp.grounding.planner.costs import Prefix
 from plp.grounding.planner.fusion import Fusion, Unfusable
-from plp.grounding.planner.modes import THROWS, Bindings
+from plp.grounding.planner.modes import ENDLESS, THROWS, Bindings
 from plp.grounding.planner.rules import (
     IF,
     Goals,
@@ -133,7 +133,13 @@ def _measured(found: _Gathering, measures: list[Value], stem: str) -> Goals:
     # The goals that come before the total is used may give its threshold.
     loose = names(meaning) - walk.ground(names(meaning))
     first = next((at for at, goal in enumerate(rest) if names(goal) & loose), 0)
-    if any(after.hazards & THROWS for after in walk.over(meaning, live | names(rest))[1:]):
+    crossing = meaning + rest[:first]
+    hazards = [after.hazards for after in walk.over(crossing, live | names(rest))[1:]]
+    if any(each & THROWS for each in hazards) or any(
+        each & ENDLESS for each in hazards[len(meaning) :]
+    ):
+        first = 0
+    if not walk.bindings.are_plain(names(crossing)):
         first = 0
     point = walk.over(rest[:first], live | names(meaning, rest))[-1]
     ends: list[Value] = []
@@ -196,7 +202,9 @@ class LazyLists:
             # This holds in every world, and keeps the choices of all items relevant.
             whole = catalogue.define(self._stem, [cursor], [], [[Term("$some", cursor, [])], []])
             start += [whole] if self._keeps_choices else []
-            return start + feeder.apart(found.later, bindings, live)
+            fed = feeder.apart(found.later, bindings, live)
+            self._fusion.invents_proofs = True
+            return start + fed
 
 
 class _Feeder:

@@ -117,6 +117,15 @@ class Catalogue:
             raise Opaque
         return self._specialised(goals)
 
+    def effect_position(self, indicator: Indicator) -> int:
+        """Where its own clauses write or change the program, if anywhere."""
+        for rule in self.procedure(indicator).predicate.rules:
+            for goal in rule.goals:
+                callee = self._linker.get(goal.key) if goal.op == code.CALL else None
+                if callee and callee.builtin and callee.has_any(CHANGES | PRINTS):
+                    return goal.position
+        return NOWHERE
+
     def is_final(self, indicator: Indicator) -> bool:
         return indicator in self.definitions and self.definitions[indicator].final
 
@@ -246,7 +255,7 @@ class Catalogue:
             raise Opaque
         if procedure.has_any(CHANGES | PRINTS) or procedure.qualifies or predicate.uncached:
             raise Opaque
-        general = [rule for rule in predicate.rules if rule.has_body and normal.has_variables(rule)]
+        general = [rule for rule in predicate.rules if rule.has_body and rule.has_variables()]
         if self._is_small(predicate):
             return self._all_rules(predicate)
         if not general:
@@ -301,7 +310,7 @@ class Catalogue:
         if not is_library and self._loops_through_control(clause, indicator):
             raise Opaque
         body = self._in_library(statement.body) if is_library else statement.body
-        goals = normal.with_private_variables(self._direct(body), statement)
+        goals = normal.with_private_variables(self._direct(body), statement, self.is_given)
         goals = self._specialised(goals)
         rules: list[Rule] = []
         for number, head in enumerate(map(as_goal, statement.heads)):

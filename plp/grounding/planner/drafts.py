@@ -10,7 +10,7 @@ from plp.grounding.planner.closures import as_closure
 from plp.grounding.planner.costs import Costs, Prefix
 from plp.grounding.planner.fusion import Fusion, Unfusable
 from plp.grounding.planner.joins import obstacle, ordered
-from plp.grounding.planner.modes import HAZARDS
+from plp.grounding.planner.modes import HAZARDS, Bindings, number_kind
 from plp.grounding.planner.normal import without_quantifiers
 from plp.grounding.planner.projection import projected, with_running_totals
 from plp.grounding.planner.ranges import with_shared_ranges
@@ -32,13 +32,12 @@ from plp.grounding.planner.rules import (
 )
 from plp.grounding.planner.simplify import simplified, with_views_unfolded
 from plp.grounding.planner.thresholds import with_saturated_counters
-from plp.grounding.planner.visited import without_visited
+from plp.grounding.planner.visited import gathers_a_list, without_visited
+from plp.grounding.storage.kinds import FRACTION, INTEGER, REAL
 from plp.syntax.shapes import Indicator
-from plp.terms import Term, compound, indicator
+from plp.terms import Term, Var, compound, indicator
 
 Rewrite: TypeAlias = Callable[[Goals, Prefix, set[str]], Goals]
-
-_BY_ANSWERS = (("set", 1), ("max", 1), ("min", 1))
 
 
 class Tools(NamedTuple):
@@ -71,6 +70,9 @@ class Draft:
         if tools.fidelity == Fidelity.PROBABILITIES and rules:
             rules = without_visited(simple, mode, modes)
             self._note("walks in place of simple paths", rules is not simple)
+        for rule in rules:
+            if gathers_a_list(rule, mode, catalogue):
+                tools.record.growing_list(rule)
         self.rules = [self._through(self._arranged, rule, mode) for rule in rules]
 
     def finished(self, rule: Rule, mode: Mode) -> Rule:
@@ -136,16 +138,17 @@ class Draft:
             if len(inside) < 2:
                 continue
             before, spec, kept = walk.over(goals, live)[at], goal.args[0], names(goal.args[0])
+            if not before.bindings.are_plain(names(inside)):
+                continue
             if goal.name == "setof":
                 kept |= names(inside) - without_quantifiers(goal.args[1])[0]
-            if goal.name == "setof" or (
-                goal.name == "aggregate_all" and indicator(spec) in _BY_ANSWERS
-            ):
-                if before.over(inside, kept)[-1].ground(kept) == kept:
+            after = before.over(inside, kept)[-1]
+            if _sees_only_answers(goal, after.bindings):
+                if after.ground(kept) == kept:
                     args = variables(inside, kept | before.ground(names(inside)))
                     call = catalogue.define(self._own[0], args, inside)
                     planned = [call] if self._gains(call, before) else inside
-            elif _only_counts(goal, goals[at + 1 :], live):
+            elif _only_counts(goal, before.bindings, goals[at + 1 :], live):
                 if all(is_test(each) or catalogue.is_table(key(each)) for each in inside):
                     planned = ordered(inside, before, names(inside))
             if planned is not inside:
@@ -188,11 +191,21 @@ def _within(rewrite: Rewrite, goals: Goals, walk: Prefix, live: set[str]) -> Goa
     return result
 
 
-def _only_counts(goal: Term, later: Goals, live: set[str]) -> bool:
+def _sees_only_answers(goal: Term, found: Bindings) -> bool:
+    spec = goal.args[0]
+    if goal.name != "aggregate_all" or not isinstance(spec, Term):
+        return goal.name == "setof"
+    if key(spec) in (("max", 1), ("min", 1)):  # Between 1 and 1.0, the order would decide.
+        value = spec.args[0]
+        are_floats = isinstance(value, Var) and not found.kind(value) & ~(FRACTION | REAL)
+        return are_floats or number_kind(value, found)[0] == INTEGER
+    return key(spec) == ("set", 1)
+
+
+def _only_counts(goal: Term, bindings: Bindings, later: Goals, live: set[str]) -> bool:
     if goal.name == "aggregate_all":
         return indicator(goal.args[0])[0] == "count"
     items = goal.args[2]
     readers = [(key(each), each.args[0]) for each in later if names(items) & names(each)]
-    return (
-        goal.name == "findall" and readers == [(("length", 2), items)] and not names(items) & live
-    )
+    is_local = bindings.is_free(items) and str(items) not in live
+    return goal.name == "findall" and is_local and readers == [(("length", 2), items)]

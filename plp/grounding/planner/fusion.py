@@ -7,6 +7,7 @@ so a fold costs as much as it has different accumulators.
 """
 
 from collections.abc import Iterator
+from itertools import compress, count
 
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Definition
@@ -21,6 +22,7 @@ from plp.grounding.planner.rules import (
     control,
     fresh,
     key,
+    leaves,
     list_parts,
     names,
     splits,
@@ -55,6 +57,8 @@ class Fusion:
         self._predicates_left = self._rules_left = 0
         # Whether a consumer's first steps may now run on a list that is never finished.
         self.speculates = False
+        # Whether consumers walk one list apart, so that a proof may need an item both in and out.
+        self.invents_proofs = False
 
     def producers(
         self, goals: Goals, bindings: Bindings, live: set[str]
@@ -142,7 +146,7 @@ class Fusion:
         self._modes.run_all(before, bindings, set())
         for goal in goals[uses[0] + 1 : uses[-1] + 1]:
             loose = {name for name in names(goal) - {tail.name} if not bindings.are_ground({name})}
-            if not all(bindings.is_free(Var(name)) for name in loose):
+            if not bindings.are_plain(loose):
                 raise Unfusable
             waits = loose & names(group, after)
             if tail.name in names(goal):
@@ -222,7 +226,7 @@ class Fusion:
                 yield from self._finished(self._ended(rule, mode, consumers), mode)
 
     def _flattened(self, rule: Rule, mode: Mode) -> Iterator[Rule]:
-        """The rule simplified, and split at each choice of branches that has the list's tail."""
+        """The rule simplified, and split at each choice of branches that shapes its lists."""
         self._rules_left -= 1
         if self._rules_left < 0:
             raise Unfusable
@@ -230,7 +234,9 @@ class Fusion:
         if simple is None:
             return
         tail, body = names(_tail(simple)), simple.body
-        at = next((at for at, goal in enumerate(body) if splits(goal) and tail & names(goal)), None)
+        beside = names([goal for goal in body if tail & names(goal)])
+        shaping = (splits(goal) and (tail & names(goal) or _extends(goal, beside)) for goal in body)
+        at = next(compress(count(), shaping), None)
         if at is None:
             yield simple
             return
@@ -292,6 +298,12 @@ class Fusion:
     def _leaves_the_tail_alone(self, rule: Rule, tail: Var) -> bool:
         uses = [goal for goal in rule.body if tail.name in names(goal)]
         return _tail(rule) == tail and all(self._is_consumer(goal, tail) for goal in uses)
+
+
+def _extends(goal: Term, lists: set[str]) -> bool:
+    """Whether some branch of it puts items in front of one of the lists."""
+    sides = [list_parts(arg) for each in leaves([goal]) if each.name == "=" for arg in each.args]
+    return any(items and names(end) & lists for items, end in sides)
 
 
 def _tail(rule: Rule) -> Value:

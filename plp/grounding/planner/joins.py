@@ -74,7 +74,8 @@ class _Orders:
         best, least = self._goals, self.written[-1].cost
         starts = range(len(best)) if len(best) <= _MOST_STARTS else range(0)
         attempts = [(self._order(self._tests_first), _GAIN_FROM_TESTS)]
-        attempts += [(self._order(self._fewest_rows, first), _GAIN) for first in [None, *starts]]
+        if any(after.fanout > 1.0 for after in self.written):
+            attempts += [(self._order(self._fewest_rows, at), _GAIN) for at in [None, *starts]]
         threshold = least
         for found, gain in attempts:
             if found is not None and found[1] < min(least, gain * threshold):

@@ -109,7 +109,10 @@ class Bindings:
             return kind_of_number(value)
         if not self.are_ground(names(value)):
             return UNKNOWN
-        return LIST if isinstance(value, list) or list_parts(value)[0] else SYMBOLIC
+        items, end = list_parts(value)
+        if items and isinstance(end, Var):
+            return SYMBOLIC | LIST if self.kind(end) & ~LIST else LIST
+        return LIST if end == [] else SYMBOLIC
 
     def are_ground(self, variables: set[str]) -> bool:
         return all(is_ground(self.kind(Var(name))) for name in variables)
@@ -119,6 +122,10 @@ class Bindings:
         if not isinstance(value, Var) or value.name in self.kinds:
             return False
         return not self.awaited or value.name not in names([*self.awaited.values()])
+
+    def are_plain(self, variables: set[str]) -> bool:
+        """Whether each variable is ground or free, so that only its name can tie it to another."""
+        return all(self.are_ground({name}) or self.is_free(Var(name)) for name in variables)
 
     def are_settled(self, variables: set[str]) -> bool:
         """Whether each variable is ground, or else free and of no other goal."""
@@ -364,9 +371,9 @@ class Modes:
             is_safe = all(
                 kind & ~safe == 0 for kind, (safe, _) in zip(mode, signature, strict=True)
             )
-            return Summary(
-                tuple(kind for _, kind in signature), INVENTS | (0 if is_safe else THROWS)
-            )
+            is_endless = indicator == ("between", 3) and mode[1] & SYMBOLIC  # Up to `inf`.
+            hazards = INVENTS | (0 if is_safe else THROWS) | (ENDLESS if is_endless else 0)
+            return Summary(tuple(kind for _, kind in signature), hazards)
         procedure = self.catalogue.procedure(indicator)
         is_text = procedure.builtin is not None and self.catalogue.is_given(indicator)
         is_text = is_text and indicator[0].startswith(_TEXTS)

@@ -17,28 +17,25 @@ from plp.grounding.planner.rules import (
     equations,
     fresh,
     goals_of,
+    is_test,
     key,
     names,
     parts,
     renamed_apart,
     rewritten,
 )
-from plp.grounding.storage.values import RESERVED_NAME
 from plp.syntax.shapes import GATHERERS, Indicator, as_goal, name_anonymous, shaped
 from plp.syntax.statements import Statement, negated_head
 from plp.terms import Term, Value, compound, subterms
 
 GATHERING = {(name, 3) for name in (*GATHERERS, "aggregate_all")}
+_HIDING = [("findall", 3), ("all", 3), ("all_or_none", 3), ("aggregate_all", 3)]
 _CUT = Term("!")
 _DEEPEST = 24
 
 
 class Opaque(Exception):
     """The clauses cannot be put in the planner's form."""
-
-
-def has_variables(clause: Clause) -> bool:
-    return any(name != RESERVED_NAME for name in clause.names)
 
 
 def statement_of(clause: Clause, position: int) -> Statement:
@@ -110,14 +107,7 @@ def with_known_calls(goals: Goals) -> Goals:
             goal = control(key(goal), *map(with_known_calls, inside))
         elif closure is not None:
             direct = compound(closure.name, (*closure.args, *goal.args[1:]), goal.offset)
-            is_control = key(direct) in CONSTRUCTS and direct.name not in [
-                "<",
-                ">",
-                "=<",
-                ">=",
-                "=",
-                "is",
-            ]
+            is_control = key(direct) in CONSTRUCTS and not is_test(direct)
             goal = goal if is_control or direct.name.startswith("$") else direct
         result.append(goal)
     return result
@@ -132,9 +122,12 @@ def without_quantifiers(goal: Value) -> tuple[set[str], Value]:
     return quantified, goal
 
 
-def with_private_variables(goals: Goals, statement: Statement) -> Goals:
+def with_private_variables(
+    goals: Goals, statement: Statement, is_given: Callable[[Indicator], bool]
+) -> Goals:
     """Rename apart the variables that only negations and `findall`s have, and so never bind."""
-    hiding = [at for at, goal in enumerate(goals) if key(goal) == NOT or key(goal) in _HIDING]
+    hiders = {NOT, *filter(is_given, _HIDING)}
+    hiding = [at for at, goal in enumerate(goals) if key(goal) in hiders]
     seen: list[Value] = [goal for at, goal in enumerate(goals) if at not in hiding]
     seen += [goals[at].args[2] for at in hiding if key(goals[at]) != NOT]
     public = names(statement.heads, statement.labels, seen)
@@ -144,9 +137,6 @@ def with_private_variables(goals: Goals, statement: Statement) -> Goals:
         else goal
         for at, goal in enumerate(goals)
     ]
-
-
-_HIDING = {("findall", 3), ("all", 3), ("all_or_none", 3), ("aggregate_all", 3)}
 
 
 def without_cuts(rules: list[Rule], is_certain: Callable[[Goals], bool]) -> list[Rule]:

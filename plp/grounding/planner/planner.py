@@ -52,6 +52,8 @@ class QueryPlanner:
     def may_gain(self, indicator: Indicator) -> bool:
         def is_promising() -> bool:
             rules = self._catalogue.rules(indicator) or []
+            if not rules:
+                self._tools.record.effect(self._catalogue.effect_position(indicator))
             return any(map(_has_open_calls, rules)) and self._modes.is_relational(indicator)
 
         return bool(self._attempt(is_promising))
@@ -102,6 +104,9 @@ class QueryPlanner:
 
     def speculates(self) -> bool:
         return self._tools.fusion.speculates
+
+    def invents_proofs(self) -> bool:
+        return self._tools.fusion.invents_proofs
 
     def _attempt(self, work: Callable[[], T]) -> T | None:
         """Work that is cut short may leave a predicate half defined, so none is done after it."""

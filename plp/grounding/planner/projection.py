@@ -23,7 +23,7 @@ from plp.grounding.planner.rules import (
     variables,
 )
 from plp.grounding.storage.kinds import INTEGER
-from plp.terms import Term, Value, Var, compound
+from plp.terms import Term, Value, compound
 
 _LEAST_MERGING = 1.2
 _ASSOCIATIVE = ("+", "*", "max", "min")
@@ -78,8 +78,7 @@ def _merged(
         return None
     inputs = before.ground(own)
     outputs = (own - inputs) & seen
-    are_free = all(before.bindings.is_free(Var(name)) for name in own - inputs)
-    if not are_free or after.ground(outputs) != outputs:
+    if not before.bindings.are_plain(own) or after.ground(outputs) != outputs:
         return None
     fanouts = [max(step.fanout, 1.0) for step in run]
     rows = min(prod(fanouts), after.size(outputs))

@@ -30,6 +30,7 @@ from plp.grounding.planner.simplify import is_view, simplified_goals, unfolded
 from plp.terms import Term, Value, Var
 
 _FEWEST_ROWS = 8.0
+_MOST_WORK_A_VALUE = 200.0
 _APART = LESS | GREATER
 _TERM_ORDERS = {"@<": LESS, "@>": GREATER, "@=<": LESS | EQUAL, "@>=": GREATER | EQUAL}
 _TERM_ORDERS |= {"\\=": _APART, "\\==": _APART}
@@ -138,11 +139,17 @@ class _Sharing:
         walks = self._walk.over(goals, set())
         if any(after.hazards & HAZARDS for after in walks[1:]):
             return []
+        if not self._walk.bindings.are_plain(names(goals)):
+            return []
         if found := self._range(variable, goals, self._walk):
             return self._some(found)
         for at, goal in enumerate(goals):
             if key(goal) == NOT and variable.name in names(goal):
-                events = self._range(variable, goals[:at] + goals[at + 1 :], self._walk)
+                others = goals[:at] + goals[at + 1 :]
+                common = names(others) & names(goal) - {variable.name}
+                if self._walk.ground(common) != common:  # The blockers would depend on the event.
+                    return []
+                events = self._range(variable, others, self._walk)
                 return self._since(events, parts(goal)[0], walks[at]) if events else []
         return []
 
@@ -155,8 +162,13 @@ class _Sharing:
             return None
         if (names(sources) - inputs) & self._seen or self._own in self._catalogue.reach_of(sources):
             return None
-        walks = walk.over(sources, {variable.name})
+        walks = walk._replace(rows=1.0, cost=0.0).over(sources, {variable.name})
         if any(after.hazards & HAZARDS for after in walks[1:]):
+            return None
+        # Without the limits, the goals after them run for values that they were spared.
+        spared = walks[next(at for at, goal in enumerate(goals) if _limit(goal, variable))]
+        work, values = walks[-1].cost - spared.cost, max(each.rows for each in walks)
+        if work > _MOST_WORK_A_VALUE * values * max(walk.rows, 1.0):
             return None
         is_many = any(after.fanout >= _FEWEST_ROWS for after in walks[1:])
         is_bound = walks[-1].bindings.are_ground({variable.name})

@@ -50,8 +50,9 @@ class Record:
                         )
 
     def seen_order(self, indicator: Indicator, gains: list[str], position: int) -> None:
+        name, arity = indicator
         self._advise(
-            f"this call sees the order or the number of the proofs of {indicator[0]}/{indicator[1]},"
+            f"this call sees the order or the number of the proofs of {name}/{arity},"
             f" which therefore runs without {' and '.join(gains)}",
             position,
             "if only its answers matter, gather them with setof/3 or aggregate_all/3",
@@ -63,14 +64,22 @@ class Record:
                 f"% Every clause runs as it is written, since the program {cause}."
             ]
         self._advise(
-            f"every clause runs as it is written, since this goal {cause}, and so shows their order",
+            f"every clause runs as it is written, since this goal {cause} and would show a plan",
+            position,
+            "remove it, or move it to a directive",
+        )
+
+    def effect(self, position: int) -> None:
+        self._advise(
+            "this goal has an effect, so its predicate and all that call it run as written",
             position,
             "remove it, or move it to a directive",
         )
 
     def fixed_order(self, goal: Term, position: int) -> None:
+        written = clause_of(Rule(goal, [goal])).args[1]
         self._advise(
-            f"this clause keeps its slow order, since {shown(clause_of(Rule(goal, [goal])).args[1])}"
+            f"this clause keeps its slow order, since {shown(written)}"
             " may throw an error, not end, or depend on what is bound",
             goal.offset + 1 or position,
             "move that goal after those that join its variables",
@@ -83,11 +92,19 @@ class Record:
             "read the list once from its front, and keep only a count, a sum or other small values",
         )
 
+    def growing_list(self, rule: Rule) -> None:
+        self._advise(
+            "each way through this recursion gathers a list of its own, so no calls are shared",
+            rule.position,
+            "drop a list of visited nodes, since cycles end by themselves; "
+            "build any other list in the head, or keep a count in its place",
+        )
+
     def unturned(self, rule: Rule) -> None:
         self._advise(
             "each call of this recursion has its own copy of all the answers below it",
             rule.position,
-            "put the recursive call first, or make it the last goal and pass its outputs on unchanged",
+            "put the recursive call first, or put it last and pass its outputs on unchanged",
         )
 
     def _advise(self, message: str, position: int, hint: str) -> None:

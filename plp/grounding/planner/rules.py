@@ -1,6 +1,7 @@
 """Clauses as the planner holds them: a head, and a list of goals without cuts or labels.
 
-Every variable has a name. The control constructs are `\\+ A`, `(A ; B)` and `'$if'(If, Then, Else)`.
+Every variable has a name. The only control constructs are `\\+ A`, `(A ; B)` and
+`'$if'(If, Then, Else)`.
 """
 
 from collections import Counter

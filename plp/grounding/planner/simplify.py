@@ -1,4 +1,4 @@
-"""Partial evaluation: solving the equations and tests that the mode decides, and unfolding calls."""
+"""Partial evaluation: solving the equations and tests that the mode decides, and unfolding."""
 
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Catalogue

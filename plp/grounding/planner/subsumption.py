@@ -12,6 +12,7 @@ from plp.syntax.shapes import Indicator
 from plp.terms import Term, compound
 
 _GAIN = 0.25
+_DEEPEST = 3
 
 
 def by_lookup(
@@ -42,14 +43,18 @@ def _cost(goal: Term, walk: Prefix) -> float:
     return walk.distinct(walk.ground(names(goal))) * (estimate.cost + estimate.rows)
 
 
-def _own_places(indicator: Indicator, catalogue: Catalogue) -> set[int]:
+def _own_places(indicator: Indicator, catalogue: Catalogue, depth: int = _DEEPEST) -> set[int]:
     """The arguments whose values each need tables of their own. Recursion shares the others."""
     places = set(range(indicator[1]))
-    for rule in catalogue.rules(indicator) or []:
-        calls = [goal for goal in leaves(rule.body) if indicator in catalogue.reach_of([goal])]
+    for head, body, _ in catalogue.rules(indicator) or []:
+        calls = [goal for goal in leaves(body) if indicator in catalogue.reach_of([goal])]
         if len(calls) == 1:
-            pairs = enumerate(zip(calls[0].args, rule.head.args, strict=False))
+            pairs = enumerate(zip(calls[0].args, head.args, strict=False))
             places &= {at for at, (passed, given) in pairs if passed == given}
         elif any(key(goal) != indicator for goal in calls):
             return set()
+        for goal in leaves(body) if depth and not calls else []:
+            own = _own_places(key(goal), catalogue, depth - 1)
+            shared = names([arg for at, arg in enumerate(goal.args) if at not in own])
+            places -= {at for at, arg in enumerate(head.args) if names(arg) & shared}
     return places

@@ -1,8 +1,8 @@
 """Counts that stop at their threshold.
 
 A total that is only compared with bounds up to k need not pass k + 1: min(min(a, K) + c, K) is
-min(a + c, K) for any c from 0 up. So a recursion that only adds to its counters gets a copy in which
-they saturate, with k + 1 states for each step in place of one for each possible count.
+min(a + c, K) for any c from 0 up. So a recursion that only adds to its counters gets a copy in
+which they saturate, with k + 1 states for each step in place of one for each possible count.
 """
 
 from functools import reduce

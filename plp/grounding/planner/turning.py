@@ -198,7 +198,7 @@ def _reading(name: str, seed: list[Value], inputs: list[Value]) -> Goals:
 
 
 def copies_answers(rule: Rule, mode: Mode, modes: Modes) -> bool:
-    """Whether the rule walks its data by a call with other inputs, and takes its outputs from it."""
+    """Whether the rule walks its data by a call with other inputs, and takes outputs from it."""
     bindings, state = at_head(rule.head, mode), _state(key(rule.head), mode)
     inputs, outputs = _split(rule.head, state)
     has_walked = False

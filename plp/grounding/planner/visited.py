@@ -4,23 +4,27 @@ With such a list each simple path is a call of its own. But a walk leads just wh
 does, so the list may stay as it was given. It then only bars the nodes that the caller put on it.
 """
 
+from itertools import permutations
 from typing import NamedTuple
 
 from plp.grounding.clauses.plans import Mode
 from plp.grounding.planner.catalogue import Catalogue
 from plp.grounding.planner.modes import IMPURE, Modes, is_ground
 from plp.grounding.planner.rules import (
+    DIFFERENCES,
     NOT,
     Rule,
-    control,
     is_plain,
     key,
+    leaves,
+    list_parts,
     names,
+    parts,
     variant_key,
     with_argument,
 )
-from plp.syntax.shapes import shaped, variable_names
-from plp.terms import CONS, Term, Var
+from plp.syntax.shapes import Indicator, shaped, variable_names
+from plp.terms import CONS, Term, Value, Var, prepend
 
 
 class _Move(NamedTuple):
@@ -56,12 +60,35 @@ def _move(rule: Rule, place: int, mode: Mode, catalogue: Catalogue) -> _Move | N
     outputs = names([arg for arg, kind in zip(head.args, mode, strict=True) if not is_ground(kind)])
     if cell.args not in ((node, visited), (following, visited)) or outputs & names(step, node):
         return None
-    members = [name for name in ("member", "memberchk") if catalogue.is_given((name, 2))]
-    checks = [[control(NOT, [Term(name, following, visited)])] for name in members]
-    if [goal for goal in step if names(visited) & names(goal)] not in checks:
+    checks = [goal for goal in step if names(visited) & names(goal)]
+    if len(checks) != 1 or _absence(checks[0], catalogue) != (following, visited):
         return None
     shape = variant_key([node, following, visited, [*step]])
     return _Move(moved[0], cell.args[0] == following, shape) if isinstance(following, Var) else None
+
+
+def _absence(goal: Term, catalogue: Catalogue) -> tuple[Value, ...]:
+    """The item and the list, if the goal holds just where the one is not in the other."""
+    is_negated = key(goal) == NOT and len(parts(goal)[0]) == 1
+    test = parts(goal)[0][0] if is_negated else goal
+    if test.name in ("member", "memberchk") and catalogue.is_given(key(test)):
+        return test.args if is_negated else ()
+    return test.args if _scans(key(test), is_negated, catalogue) else ()
+
+
+def _scans(indicator: Indicator, to_find: bool, catalogue: Catalogue) -> bool:
+    """Whether it walks a list to find an item, or else past different items to its end."""
+    item, first, rest, name = Var("Item"), Var("First"), Var("Rest"), indicator[0]
+    end = Term(name, item, prepend([item], rest) if to_find else [])
+    head, call = Term(name, item, prepend([first], rest)), Term(name, item, rest)
+    guards = [
+        [Term(test, *pair)] for test, _ in DIFFERENCES for pair in permutations([item, first])
+    ]
+    own = {variant_key([rule.head, *rule.body]) for rule in catalogue.rules(indicator) or []}
+    return any(
+        own == {variant_key([end]), variant_key([head, *guard, call])}
+        for guard in ([[], *guards] if to_find else guards)
+    )
 
 
 def _is_exit(rule: Rule, place: int, moves: list[_Move]) -> bool:
@@ -79,3 +106,14 @@ def _is_exit(rule: Rule, place: int, moves: list[_Move]) -> bool:
 def _not_adding(rule: Rule, place: int) -> Rule:
     *step, call = rule.body
     return rule._replace(body=[*step, with_argument(call, place, rule.head.args[place])])
+
+
+def gathers_a_list(rule: Rule, mode: Mode, catalogue: Catalogue) -> bool:
+    """Whether the rule makes choices, and then recurs with more items on a list that it got."""
+    for call in leaves(rule.body):
+        if key(call) == key(rule.head):
+            for given, passed, kind in zip(rule.head.args, call.args, mode, strict=True):
+                items, end = list_parts(passed)
+                if items and end == given and is_ground(kind):
+                    return catalogue.is_uncertain([goal for goal in rule.body if goal is not call])
+    return False

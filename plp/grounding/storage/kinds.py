@@ -43,15 +43,23 @@ def kind_of_cell(store: Store, frozen: i64) -> i64:
         return UNKNOWN
     if tag_of(frozen) == BOXED:
         return kind_of_number(store.constant(frozen))
-    if frozen == NIL or (tag_of(frozen) == GROUND and store.functor(frozen) == CONS):
-        return LIST
-    return SYMBOLIC
+    return SYMBOLIC | LIST
+
+
+def _stored_kind(store: Store, frozen: i64) -> i64:
+    """The same, but worth the walk that tells a list from any other term."""
+    kind = kind_of_cell(store, frozen)
+    if kind != SYMBOLIC | LIST:
+        return kind
+    while tag_of(frozen) == GROUND and store.functor(frozen) == CONS:
+        frozen = store.arg(frozen, 1)
+    return i64(LIST) if frozen == NIL else i64(SYMBOLIC)
 
 
 def column_kinds(store: Store, rows: Rows, column: i64) -> int:
     kinds: i64 = 0
     for row in range(rows.count):
-        kinds |= kind_of_cell(store, rows.at(row, column))
+        kinds |= _stored_kind(store, rows.at(row, column))
     return kinds
 
 

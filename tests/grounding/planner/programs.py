@@ -1,4 +1,4 @@
-"""Seeded programs in the shapes that the planner rewrites, and in shapes that only look like them."""
+"""Seeded programs in the shapes that the planner rewrites, and in some that only look like them."""
 
 import random
 
@@ -33,7 +33,10 @@ RECURSIONS = [
     "t(X,Y) :- e(X,Z), t(Z,W), t(W,Y).",
     "t(X,Y) :- e(X,Z), u(Z,Y). u(X,Y) :- e(X,Z), t(Z,Y).",
     "t(X,Y) :- d(X), w(X,Y,[X]). w(X,X,_). w(X,Y,V) :- e(X,Z), \\+ member(Z,V), w(Z,Y,[Z|V]).",
-    "t(X,Y) :- d(X), w(X,Y,[]). w(X,Y,_) :- e(X,Y). w(X,Y,V) :- e(X,Z), \\+ member(Z,V), w(Z,Y,[X|V]).",
+    """t(X,Y) :- d(X), w(X,Y,[]). w(X,Y,_) :- e(X,Y).
+    w(X,Y,V) :- e(X,Z), \\+ member(Z,V), w(Z,Y,[X|V]).""",
+    """t(X,Y) :- d(X), w(X,Y,[X],_). w(X,X,V,V). w(X,Y,V,P) :- e(X,Z), out(Z,V), w(Z,Y,[Z|V],P).
+    out(_,[]). out(X,[Y|T]) :- X \\= Y, out(X,T).""",
     """t(X,Y) :- d(X), w(X,Y,[]). w(X,Y,V) :- e(X,Y), \\+ member(Y,V).
     w(X,Y,V) :- e(X,Z), \\+ member(Z,V), w(Z,Y,[Z|V]).""",
     """t(X,Y) :- d(X), w(X,Y,[]). w(X,Y,V) :- e(X,Y), \\+ member(Y,V).
@@ -51,6 +54,7 @@ rises([],0). rises([_],0). rises([A,B|T],N) :- rises([B|T],M), (A < B -> N is M+
 drop(L,N) :- (L = [] -> N = 0 ; L = [_|T], drop(T,M), N is 3-M).
 ratio(L,N) :- foldl(over,L,12,N). over(X,A,B) :- B is A // (X-3).
 fs(L,N) :- include(f,L,M), length(M,N).
+few(L,N) :- exclude(<(2),L,M), length(M,N).
 next(L,N) :- maplist(e,L,M), sum_list(M,N).
 second([_,X|_],X).
 has(L,X) :- member(X,L).
@@ -68,6 +72,7 @@ READERS = [
     "drop",
     "ratio",
     "fs",
+    "few",
     "next",
     "second",
     "has",
@@ -158,25 +163,19 @@ class Generator:
         ]
         goals = [choose(makers)]
         for _ in range(choose([1, 1, 1, 2, 0])):
-            others = [
-                f"{items} = [_,_|_]",
-                f"{items} \\= []",
-                f"\\+ member({self.known()},{items})",
-                self.test(),
-            ]
-            value = f"N{self.lists}{len(goals)}"
-            goals.append(
-                choose(
-                    [
-                        lambda: f"{choose(READERS)}({items},{self.variable()})",
-                        lambda: f"{choose(READERS)}({items},{self.variable()})",
-                        lambda: f"{choose(READERS)}({items},{value}), {self.threshold(value)}",
-                        lambda: f"({choose(READERS)}({items},1) -> {self.hidden(1)} ; true)",
-                        lambda: choose(others),
-                    ]
-                )()
-            )
+            goals.append(self.reader(items, f"N{self.lists}{len(goals)}"))
         return ", ".join(goals)
+
+    def reader(self, items: str, value: str) -> str:
+        choose = self.random.choice
+        forms = [lambda: f"{choose(READERS)}({items},{self.variable()})"] * 4 + [
+            lambda: f"{choose(READERS)}({items},{value}), {self.threshold(value)}",
+            lambda: f"{choose(READERS)}({items},{value}), {self.call()}, {self.threshold(value)}",
+            lambda: f"({choose(READERS)}({items},1) -> {self.hidden(1)} ; true)",
+            lambda: choose([f"{items} = [_,_|_]", f"{items} \\= []", self.test()]),
+            lambda: f"\\+ member({self.known()},{items})",
+        ]
+        return choose(forms)()
 
     def threshold(self, total: str) -> str:
         return f"{total} {self.random.choice(['>=', '>=', '>', '<', '=<', '=:='])} {self.known()}"
@@ -189,12 +188,14 @@ class Generator:
             "up(3,{})",
         ]
         counts += ["aggregate_all(count,(d(I{0}),e(I{0},_)),{0})", "count(4,0,{})"]
+        counts += ["aggregate_all(max(I{0}),(d(I{0}),e(I{0},X),f(_)),{0})"]
         return f"{self.random.choice(counts).format(total)}, {self.threshold(total)}"
 
     def since(self) -> str:
         now, choose = self.known(), self.random.choice
         before, after, until = (choose(["<", "<", "=<", ">"]) for _ in range(3))
-        return f"f(S), S {before} {now}, \\+ (g(U), S {after} U, U {until} {now})"
+        event, blocker = choose(["f(S)", "e(K,S)"]), choose(["g(U)", "g(U)", "e(K,U)", "e(U,K)"])
+        return f"{event}, S {before} {now}, \\+ ({blocker}, S {after} U, U {until} {now})"
 
     def goal(self, is_inner: bool = False) -> str:
         forms = [self.call] * 9 + [self.test] * 4
@@ -223,7 +224,7 @@ class Generator:
         choose = self.random.choice
         lines = [":- dynamic f/1, g/1, e/2.", "d(1). d(2). d(3). d(4).", FOLDS, MAKERS]
         if self.random.random() < 0.5:
-            closure = [choose(STEPS), *self.random.sample(RECURSIONS[:-5], choose([0, 0, 1]))]
+            closure = [choose(STEPS), *self.random.sample(RECURSIONS[:-6], choose([0, 0, 1]))]
             closure.append(choose(RECURSIONS))
             lines += self.random.sample(closure, len(closure))
             self.arities["t"] = 2
@@ -236,6 +237,7 @@ class Generator:
             lines += [self.rule(name) for _ in range(choose([1, 1, 2]))]
             self.arities[name] = 2
         lines += ["top(a,X,Y) :- q(X,Y), d(X), d(Y).", "top(b,X,0) :- d(X), p(X,_)."]
+        lines += choose([[], [], ["top(d,X,0) :- p(X,X), d(X)."]])
         lines += choose(
             [[], [], ["top(c,L,0) :- findall(Y,p(1,Y),L)."], ["top(c,Y,0) :- (q(_,Y) -> d(Y))."]]
         )

@@ -108,3 +108,48 @@ def test_a_plan_agrees_with_the_oracle(program):
         answers = plp.parse(str(program)).query(watch=planning())
     for atom in program.queries:
         assert answers[str(atom)] == pytest.approx(float(oracle.probability(atom)), rel=1e-9, abs=0)
+
+
+COINS = " ".join(f"0.5::c(k{at % 2},{at}). 0.4::s(k{at % 3},{at})." for at in range(1, 7))
+
+
+DECEPTIVE = r"""
+top(0,0,0) :- T is 6, c(K,S), S < T, \+ (s(K,U), S < U, U < T).
+
+top(T,0,0) :- c(_,T), c(K,S), S < T, \+ (s(J,U), J \= K, S < U, U < T).
+
+o(P,M) :- aggregate_all(max(A), (n(P,A), c(_,_)), M).
+n(f(K,x),A) :- c(K,A). top(M,0,0) :- o(f(k1,_),M).
+
+f(any,_). f(only(K),K). top(M,0,0) :- b(only(k1),M).
+b(F,M) :- f(F,K), aggregate_all(max(P), (s(_,_), c(K,P)), M).
+
+k(k0). k(k1). t(X,Y) :- findall(I,c(X,I),L), length(L,N), k(Y), N >= 2. top(A,0,0) :- t(A,A).
+
+d(k1,1). d(k5,0).
+top(K,0,0) :- d(K,_), bagof(I,c(K,I),L), length(L,N), d(K,D), B is 3/D, N >= B.
+
+l(X) :- findall(Y,c(_,Y),L), \+ member(2,L), member(X,L). evidence(l(_)). top(0,0,0).
+
+l(X) :- findall(Y,c(_,Y),L), \+ member(2,L), member(X,L). top(X,0,0) :- possible(l(X)).
+
+aggregate_all(1,2,3). top(0,0,0) :- c(_,_), c(_,_), aggregate_all(X,_,_), \+ c(_,X).
+
+b(3). b(2). b(1). o([1,2,3]). n(1). n(2). n(3). n(4).
+top(N,0,0) :- c(_,1), o(L), findall(X,(n(X),b(X)),L), length(L,N).
+
+v(2,1.0). v(1,1). n(1). n(2). n(3).
+top(M,0,0) :- c(_,1), aggregate_all(max(V),(n(X),n(_),v(X,V)),M).
+
+top(0,0,0) :- include(c(k0),[1,2,3,4],L), length(L,foo).
+
+l([a|b]). l([c]). ok([c]). top(0,0,0) :- l(L), length(L,N), c(_,_), c(_,N), ok(L).
+"""
+
+
+@pytest.mark.parametrize("rules", DECEPTIVE.split("\n\n"))
+@pytest.mark.parametrize("seed", range(4))
+def test_shapes_that_only_look_safe(rules, seed, monkeypatch):
+    misjudge_sizes(monkeypatch, seed)
+    expected = outcome(plp.parse(COINS, rules, plan=False))
+    assert_same(outcome(plp.parse(COINS, rules), watch=planning()), expected, rules)

@@ -1,5 +1,6 @@
 """Each natural phrasing is right, and its lineage grows no faster than the problem needs."""
 
+import math
 import random
 
 import pytest
@@ -67,3 +68,38 @@ def test_a_recursion_that_is_called_from_every_node_shares_its_tables():
         0.9**50
     )
     assert ground_rules(watch) < 15 * 200
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "q(N) :- findall(I, c(I), L), exclude(>(11), L, M), length(M, N).",
+        """q(N) :- findall(I, c(I), L), big(L, M), length(M, N).
+        big([], []). big([X|T], R) :- (X < 11 -> R = S ; R = [X|S]), big(T, S).""",
+        """q(N) :- numlist(11, 40, Is), maplist(side, Is, L), include(==(h), L, M), length(M, N).
+        0.5::side(I, h); 0.5::side(I, t).""",
+    ],
+)
+def test_a_filter_is_fused_with_the_goals_on_both_sides(rules):
+    model = plp.parse("0.5::c(I) :- between(1, 40, I).", rules)
+    assert model.probability("q(15)", timeout=20) == pytest.approx(math.comb(30, 15) / 2**30)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        r"absent(Z,V), w(Z,Y,[Z|V],P). absent(_,[]). absent(X,[Y|T]) :- X \= Y, absent(X,T).",
+        r"\+ member(Z,V), w(Z,Y,[Z|V],P). member(X,[X|_]). member(X,[_|T]) :- member(X,T).",
+    ],
+)
+def test_a_visited_list_may_have_the_users_own_test_and_an_unread_route(check):
+    links = " ".join(f"0.5::e({at},{at + step})." for at in range(60) for step in (1, 2))
+    model = plp.parse(links, "c(X,Y) :- e(X,Y) ; e(Y,X). t(0). t(Y) :- t(X), c(X,Y).")
+    model = model.extend(r"q :- w(0,60,[0],_). w(X,X,V,V). w(X,Y,V,P) :- X \== Y, c(X,Z), " + check)
+    assert model.probability("q", timeout=20) == pytest.approx(model.probability("t(60)"))
+
+
+@pytest.mark.parametrize("goal", [r"\+ \+ some", "once(some)", "(some -> true)"])
+def test_certain_code_still_stops_at_its_first_solution(goal):
+    search = "some :- n(S), between(1, inf, K), K * S > 9, n(_). n(1). n(2). 0.5::c."
+    assert plp.parse(search).probability(f"c, {goal}", watch=planning()) == 0.5

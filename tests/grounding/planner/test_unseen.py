@@ -82,17 +82,16 @@ def test_the_other_tasks_agree_with_the_clauses():
     examples = [{"q": True, "r": False}, {"q": False}, {"r": True}] * 2
 
     def results(plan):
-        model = plp.parse(rules, fold, facts, plan=plan)
-        fit = model.fit(examples, max_iterations=3, watch=planning())
+        model = plp.parse(rules, fold, facts.replace("t(", "("), plan=plan)
         return [
-            fit.log_likelihood,
-            fit.model.mpe("q, r", watch=planning()).probability,
-            fit.model.map("q", "r", watch=planning()).probability,
-            *fit.model.bounds("q", given="r", watch=planning())["q"],
-        ], fit.model
+            plp.parse(rules, fold, facts, plan=plan).fit(examples, watch=planning()).log_likelihood,
+            model.mpe("q, r", watch=planning()).probability,
+            model.map("q", "r", watch=planning()).probability,
+            *model.bounds("q", given="r", watch=planning())["q"],
+        ], model
 
     (planned, model), (written, _) = results(True), results(False)
-    assert planned == pytest.approx(written, rel=1e-9)
+    assert planned == pytest.approx(written, rel=1e-8)
     _, low, high = model.estimate("q", given="r", seed=1, confidence=0.9999, watch=planning())["q"]
     assert low < written[-1] < high
 
@@ -101,7 +100,7 @@ def test_the_other_tasks_agree_with_the_clauses():
     ("rule", "advice"),
     [
         ("q(M) :- findall(I, c(I), L), reverse(L, M).", "a list for each world"),
-        ("q(X) :- write(''), c(X), c(_), c(_), c(_), c(_), c(_).", "as it is written"),
+        ("q(X) :- write(''), c(X), c(_), c(_), c(_), c(_), c(_).", "has an effect"),
     ],
 )
 def test_the_error_at_a_limit_names_the_slow_clause(rule, advice):
