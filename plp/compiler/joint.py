@@ -12,7 +12,7 @@ from mypy_extensions import i64
 
 from plp.circuit.builder import Builder
 from plp.circuit.circuit import DECISIVE, ONE, FlatCircuit
-from plp.compiler.causal.diagram import causal_diagram
+from plp.compiler.chaining.diagram import causal_diagram
 from plp.compiler.contender import UNFINISHED
 from plp.compiler.groups import is_tiny, queries_of
 from plp.compiler.parts import PartCompiler

@@ -17,8 +17,10 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from plp.arrays import ints_below
 from plp.circuit.builder import Builder
 from plp.compiler.chaining.engine import Chaining
+from plp.compiler.chaining.schedule import scheduled_steps
 from plp.compiler.contender import FOREVER, UNFINISHED, Contender
 from plp.compiler.elimination.engine import Elimination
 from plp.compiler.elimination.plan import INFEASIBLE
@@ -187,7 +189,8 @@ class Race:
         only_choices = all(map(is_outcome, self.formula.rules.literals.to_list()))
         if not only_choices and not self.formula.cyclic_atom_count():
             shaped = self._planner.cases.factors.formula
-            rivals[CHAINING] = self._chaining = Chaining(shaped, self._builder, self._budget)
+            steps = scheduled_steps(shaped, ints_below(shaped.rules.count()), self._budget)
+            rivals[CHAINING] = self._chaining = Chaining(shaped, steps, self._builder, self._budget)
         elif (forward := self._planner.forward()).is_runnable():
             rivals[FORWARD] = Elimination(self._planner.cases, forward)
         return rivals

@@ -5,14 +5,15 @@ from random import Random
 import pytest
 
 import plp
-from plp.arrays import vec
+from plp.arrays import ints_below, vec
 from plp.circuit import checks
 from plp.circuit.circuit import trimmed
 from plp.circuit.evaluate import weigh
 from plp.circuit.values import ScaledValues
 from plp.compiler.chaining.engine import Chaining
+from plp.compiler.chaining.schedule import scheduled_steps
 from plp.compiler.compiler import Compiler
-from plp.compiler.contender import UNFINISHED
+from plp.compiler.contender import FOREVER, UNFINISHED
 from plp.limits import Budget
 from plp.lineage.formula import requiring
 from tests.compiler.ground_programs import KINDS, Built, GroundProgram, Meaning
@@ -34,6 +35,11 @@ def walks(rng):
     return program.ask(rng)
 
 
+def chaining(formula, builder, budget):
+    steps = scheduled_steps(formula, ints_below(formula.rules.count()), budget)
+    return Chaining(formula, steps, builder, budget)
+
+
 def check_chaining(program, smooth, rng):
     meaning, built, budget = Meaning(program), Built(program), Budget()
     if not meaning.is_decided:
@@ -45,7 +51,7 @@ def check_chaining(program, smooth, rng):
     formula, circuit = compiler.simplify(roots), compiler.builder.circuit
     if formula.cyclic_atom_count():
         return False
-    engine = Chaining(formula, compiler.builder, budget)
+    engine = chaining(formula, compiler.builder, budget)
     while (root := engine.advance(1)) == UNFINISHED:
         pass
     weights = program.choices
@@ -71,6 +77,20 @@ def check_chaining(program, smooth, rng):
 @pytest.mark.parametrize("kind", [*KINDS, walks])
 def test_chaining_agrees_with_brute_force(kind, smooth):
     assert sum(check_chaining(kind(rng), smooth, rng) for rng in map(Random, SEEDS[::2]))
+
+
+def test_a_choice_that_makes_no_difference_gets_no_node():
+    program, rng = GroundProgram(), Random(0)
+    coin, other, either = program.choice(rng, 2), program.choice(rng, 2), program.atom()
+    program.choices = [[0.5, 0.5], [0.25, 0.75]]
+    program.rules += [(either, [side, other[0]]) for side in coin]
+    program.evidence = [(either, True)]
+    built, budget = Built(program), Budget()
+    compiler = Compiler(built.lineage, budget, "auto", smooth=False)
+    formula = compiler.simplify(requiring(built.evidence))
+    assert formula.choice_count() == 2
+    engine = chaining(formula, compiler.builder, budget)
+    assert engine.advance(FOREVER) == compiler.builder.outcome(built.lineage.choices.start(1))
 
 
 def test_a_counterfactual_walk_is_chained_whatever_its_width():

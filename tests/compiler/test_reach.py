@@ -123,15 +123,18 @@ def test_what_is_out_of_reach_stops_at_the_limit_and_is_named():
     assert 0.4 <= model.probability("edge(n0_0,n0_1)") <= 0.9
 
 
-def test_hidden_determinism_is_swept_forward_in_rows_of_several_words():
-    """Many atoms that all meet each other, but have only as many joint states."""
+@pytest.mark.parametrize("plan", [False, True])
+def test_hidden_determinism_is_swept_forward_in_rows_of_several_words(plan):
+    """Many atoms that all meet each other, but have only as many joint states. A plan adds as many
+    independent helpers, which must be forgotten one by one.
+    """
     text = "; ".join(f"1/64::level({n})" for n in range(64)) + ".\n"
     text += """
         above(N) :- level(L), between(1, L, N).
         0.01::found :- between(1, 63, A), between(A, 63, B), above(A), \\+above(B).
     """
     expected = sum(1 - 0.99 ** (level * (63 - level)) for level in range(64)) / 64
-    found = plp.parse(text).probability("found", engine="elimination")
+    found = plp.parse(text, plan=plan).probability("found", engine="elimination")
     assert found == pytest.approx(expected, rel=1e-12)
 
 

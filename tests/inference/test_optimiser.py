@@ -15,7 +15,7 @@ import plp
 from plp.arrays import extend, vec
 from plp.circuit.builder import Builder
 from plp.circuit.maximum import MaxSum
-from plp.compiler.causal.diagram import causal_diagram
+from plp.compiler.chaining.diagram import causal_diagram
 from plp.compiler.contender import FOREVER, UNFINISHED
 from plp.compiler.joint import JointPart
 from plp.errors import ProgramError

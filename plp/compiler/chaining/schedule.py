@@ -2,7 +2,7 @@
 
 A step follows all the rules of the atoms that it reads. One that reads no new choice goes as early
 as it can, since it never multiplies the states. Next come those that are the last to read an atom,
-which states can then forget. Any other waits for its turn in the formula's own order.
+which states can then forget. Any other waits for its turn in an order that the caller gives.
 """
 
 from typing import Final, final
@@ -15,10 +15,10 @@ from plp.lineage.formula import LogicFormula
 from plp.lineage.graph import Rules
 
 
-def scheduled_steps(formula: LogicFormula, budget: Budget) -> Rules:
-    """The rules of an acyclic formula in order, and among them a rule with head `~i` for root i."""
+def scheduled_steps(formula: LogicFormula, order: Ints, budget: Budget) -> Rules:
+    """The rules, which `order` lists causes first, and among them one with head `~i` for root i."""
     tasks = Rules()
-    for rule in range(formula.rules.count()):
+    for rule in order.to_list():
         tasks.add_copy(formula.rules.head[rule], formula.rules, rule)
     for root in range(formula.roots.count()):
         tasks.push(formula.roots.literal[root])

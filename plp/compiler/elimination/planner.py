@@ -130,7 +130,7 @@ class Planner:
             for index in range(rules.size):
                 moment = max(moment, time[formula.rules.head[rules[index]]])
             moments.push(moment)
-        in_order = CsrRows(formula.atom_count(), moments, self._tables)
+        in_order = self._with_sole_readers_early(CsrRows(formula.atom_count(), moments))
         plan = self._start.copy()
         table = in_order[0]
         for position in range(1, self._tables.size):
@@ -138,6 +138,30 @@ class Planner:
                 self._budget.tick(_STEPS_PER_TABLE)
                 table = plan.join(table, in_order[position])
         return plan
+
+    def _with_sole_readers_early(self, in_order: CsrRows) -> CsrRows:
+        """The tables at these positions. Off cycles, one that alone reads its newest atom moves up
+        to that atom's rules. Or else all the helpers of a head would be in the table at once.
+        """
+        formula, rules = self._factors.formula, self._factors.formula.rules
+        uses, finished = Ints(formula.vertex_count()), Ints(formula.vertex_count(), _NONE)
+        for index in range(rules.literals.size):
+            uses[formula.vertex(rules.literals[index])] += 1
+        moments, tables = Ints(), Ints()
+        for position in in_order.members.to_list():
+            self._budget.tick(_STEPS_PER_TABLE)
+            own = self._factors.items[self._table_factor[position]].rules.to_list()
+            reads = [int(formula.vertex(each)) for rule in own for each in rules.body(rule)]
+            heads = [int(rules.head[rule]) for rule in own]
+            newest, moment = max(reads, key=lambda each: finished[each], default=0), moments.size
+            if finished[newest] != _NONE and uses[newest] == 1:
+                if not any(formula.on_cycle(atom) for atom in [newest, *heads]):
+                    moment = finished[newest]
+            for head in heads:
+                finished[head] = max(finished[head], moment)
+            moments.push(moment)
+            tables.push(self._tables[position])
+        return CsrRows(moments.size, moments, tables)
 
     def _effects_first(self, graph: PrimalGraph) -> Ints:
         """The order from effects to causes. Tables then hold conditional expectations, and the

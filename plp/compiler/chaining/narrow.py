@@ -65,7 +65,7 @@ def _bits(formula: LogicFormula) -> list[float]:
 
 
 @final
-class RuleSchedule:
+class NarrowOrder:
     """One greedy `order`, and the sum of its `states` by estimate. Each seed gives another.
 
     It is given up, with infinitely many states, once it has more than `limit`, or the budget's
