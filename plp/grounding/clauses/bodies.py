@@ -1,6 +1,5 @@
 """Compiling a clause's body into its graph of goals."""
 
-from collections import Counter
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -9,11 +8,11 @@ from plp.errors import ProgramError
 from plp.grounding.clauses import code
 from plp.grounding.clauses.code import FAILURE, LIBRARY, NOWHERE, USER, Clause, Goal, key_of
 from plp.grounding.clauses.database import Database
-from plp.grounding.clauses.expansions import REPLACEABLE, Expander, list_readers
+from plp.grounding.clauses.expansions import REPLACEABLE, Expander, list_readers, occurrences
 from plp.grounding.storage.cells import PATTERN, tag_of
 from plp.grounding.storage.heap import slots_in
 from plp.grounding.storage.values import Slots, check_arity
-from plp.syntax.shapes import GATHERERS, Indicator, as_goal, operands, shaped, variable_names
+from plp.syntax.shapes import GATHERERS, Indicator, as_goal, operands, shaped
 from plp.syntax.writer import shown
 from plp.terms import Term, Value, Var
 
@@ -156,8 +155,7 @@ class BodyCompiler:
             part = self._part(task, conjunct, goals[index + 1], goals[index])
             part.always_runs = task.always_runs
             if isinstance(conjunct, Term) and conjunct.name in GATHERERS and conjunct.args:
-                occurrences = dict(Counter(variable_names(self._clause.statement)))
-                part.readers = list_readers(conjuncts, index, occurrences)
+                part.readers = list_readers(conjuncts, index, occurrences(self._clause.statement))
 
     def _call(self, task: _Task, goal: Goal, term: Term, space: i64) -> None:
         goal.op, goal.prunable = code.CALL, task.prunable

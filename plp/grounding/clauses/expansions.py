@@ -4,10 +4,19 @@ Everything that gathers solutions is spelt with `'$collect'(Kind, Template, Goal
 bag, and the builtins that reshape that bag and turn it into lists (`builtins/gathering.py`).
 """
 
+from collections import Counter
 from typing import Final, final
 
-from plp.syntax.shapes import GATHERERS, Indicator, conjunction, leaf_goals, name_anonymous, shaped
-from plp.terms import Term, Value, Var, prepend
+from plp.syntax.shapes import (
+    GATHERERS,
+    Indicator,
+    conjunction,
+    leaf_goals,
+    name_anonymous,
+    shaped,
+    variable_names,
+)
+from plp.terms import Term, Value, Var, prepend, subterms
 
 # Expansions whose names ProbLog leaves free, so that a program's own definition wins.
 REPLACEABLE: Final[set[Indicator]] = {
@@ -153,7 +162,16 @@ class Expander:
         return conjunction([collect, lists, _library(fold, items, result)])
 
 
-def list_readers(goals: list[Value], index: int, occurrences: dict[str, int]) -> list[Value]:
+def occurrences(clause: Value) -> dict[str, int]:
+    """How often each variable occurs. A plan's choice has them all, but reads none."""
+    counts = Counter(variable_names(clause))
+    counts.subtract(
+        variable_names([each for each in subterms(clause) if shaped(each, "$choose", 3)])
+    )
+    return dict(counts)
+
+
+def list_readers(goals: list[Value], index: int, counts: dict[str, int]) -> list[Value]:
     """The names of the later goals that read the list that `goals[index]` ends with.
 
     There are none unless each other occurrence of the list is the list argument of such a goal.
@@ -167,7 +185,7 @@ def list_readers(goals: list[Value], index: int, occurrences: dict[str, int]) ->
     leaves = leaf_goals(goals[index + 1 :], _CONNECTIVES)
     later = [goal for goal in leaves if isinstance(goal, Term)]
     readers = [goal for goal in later if items.name != "_" and _reads(goal, items)]
-    if len(readers) + 1 != occurrences.get(items.name):
+    if len(readers) + 1 != counts.get(items.name):
         return []
     names: list[Value] = []
     for reader in readers:
@@ -176,7 +194,7 @@ def list_readers(goals: list[Value], index: int, occurrences: dict[str, int]) ->
     if names == ["sort"] and producer.name != "sort":
         for place in range(index + 1, len(goals)):
             if goals[place] is readers[0]:
-                names.append(list_readers(goals, place, occurrences))
+                names.append(list_readers(goals, place, counts))
     return names
 
 

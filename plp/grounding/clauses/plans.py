@@ -19,6 +19,10 @@ class Fidelity(IntEnum):
     RULES = 2  # And its atoms, each with a rule for each of its clauses, which explanations show.
 
 
+# A turned recursion must ground so many times less. Where its calls share contexts, what they
+# repeat makes the lineage wider, and would take a pedigree of 30 people out of reach.
+LEAST_TURNING_GAIN = 8
+
 # The name of each predicate that the planner makes ends in this mark and a number.
 AUXILIARY_MARK = "#"
 
@@ -39,14 +43,12 @@ class Auxiliary(NamedTuple):
 
 
 class QueryPlan(NamedTuple):
-    """The auxiliary predicates whose clauses may run in place of a predicate's, in one mode.
+    """The auxiliary predicate whose clauses run in place of a predicate's, in one mode.
 
-    `turned` is the better, unless its calls come to repeat each other's `contexts`. An empty name
-    stands for no predicate, and as `plain` for the clauses as they are written.
+    If it is a turned recursion, `contexts` is the predicate that has the calls that it leads to.
     """
 
-    plain: str
-    turned: str
+    name: str
     contexts: Indicator | None
 
 
@@ -58,6 +60,9 @@ class Planning(Protocol):
 
     def plan(self, indicator: Indicator, mode: Mode) -> QueryPlan | None:
         """The plan for a call that takes its answers in any order, if it has one."""
+
+    def turn_back(self, indicator: Indicator, mode: Mode) -> None:
+        """Plan it anew without turning, because its calls repeat each other's contexts."""
 
     def forgo(self, indicator: Indicator, mode: Mode, position: int) -> None:
         """Note that a call at the position sees the order of proofs, and so runs as written."""

@@ -12,7 +12,7 @@ from mypy_extensions import i64
 from plp.arrays import mix
 from plp.grounding.clauses.code import USER, key_of
 from plp.grounding.clauses.database import Predicate
-from plp.grounding.clauses.plans import Mode, Planning
+from plp.grounding.clauses.plans import LEAST_TURNING_GAIN, Mode, Planning
 from plp.grounding.machine.policy import Restart
 from plp.grounding.machine.procedures import Linker, Procedure
 from plp.grounding.machine.tables import Table, Tables
@@ -30,8 +30,6 @@ from plp.grounding.storage.store import Store
 _MODE_KINDS: Final = (kinds.FREE, kinds.UNKNOWN, kinds.INTEGER, kinds.NUMBER, kinds.ANY_GROUND)
 _BITS_PER_ARGUMENT: Final = 3
 _WIDEST_MODE: Final = 20
-# A turned plan stays while a context is visited this often, and once more for each answer.
-_FREE_VISITS: Final = 2
 # The planner hears of the calls in a mode when they first number so many, and so many times more.
 _FIRST_REVIEW: Final = 8
 _REVIEW_GROWTH: Final = 4
@@ -43,7 +41,7 @@ class _Overlap:
     """How much the calls of a turned plan repeat each other.
 
     Each call walks its own contexts, where the plain clauses share one table for each context but
-    copy every answer into it. So they win if contexts are visited more often than answers number.
+    copy every answer into it. So they win as the visits of a context near the number of answers.
     """
 
     def __init__(self, contexts: Procedure) -> None:
@@ -68,7 +66,8 @@ class _Overlap:
                     code = mix(code, rows.at(row, column))
                 self._distinct.put(code | 1, 0)
         self._tables_read = calls.count
-        return self._visits > self._distinct.count * (_FREE_VISITS + self._most_answers)
+        unturned = self._distinct.count * self._most_answers
+        return self._visits > max(self._distinct.count, unturned // LEAST_TURNING_GAIN)
 
 
 @final
@@ -102,8 +101,7 @@ class _Linked:
     """The plan for one mode, with its predicates as this machine has them."""
 
     def __init__(self, written: Predicate) -> None:
-        self.plain = written
-        self.turned: Predicate | None = None
+        self.clauses = written
         self.overlap: _Overlap | None = None
         self.demand: Final = _Demand(written.arity)
 
@@ -140,11 +138,11 @@ class PlanBook:
         if linked is None or (table is not None and self._generalises(linked, args, table)):
             linked = self._plans[code] = self._link(procedure, self._mode(args))
         if linked.overlap is not None and linked.overlap.is_excessive(self._tables, table):
-            linked.turned, linked.overlap = None, None
-        clauses = linked.turned or linked.plain
-        if clauses is not procedure.predicate:
+            self.planner.turn_back(self._store.indicator(procedure.functor), self._mode(args))
+            raise Restart
+        if linked.clauses is not procedure.predicate:
             self._tables.rearrangements += 1
-        return clauses
+        return linked.clauses
 
     def _generalises(self, linked: _Linked, args: Cells, table: Table) -> bool:
         procedure, demand = table.procedure, linked.demand
@@ -168,10 +166,9 @@ class PlanBook:
     def _link(self, procedure: Procedure, mode: Mode) -> _Linked:
         linked = _Linked(procedure.predicate)
         plan = self.planner.plan(self._store.indicator(procedure.functor), mode)
-        if plan is not None and plan.plain:
-            linked.plain = self._procedure(plan.plain, len(mode)).predicate
+        if plan is not None:
+            linked.clauses = self._procedure(plan.name, len(mode)).predicate
         if plan is not None and plan.contexts is not None:
-            linked.turned = self._procedure(plan.turned, len(mode)).predicate
             linked.overlap = _Overlap(self._procedure(*plan.contexts))
         return linked
 

@@ -8,7 +8,7 @@ producer like any other, and is fused with the list's consumers.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from plp.grounding.clauses.expansions import EMPTINESS, Expander, list_readers
+from plp.grounding.clauses.expansions import EMPTINESS, Expander, list_readers, occurrences
 from plp.grounding.planner.costs import Prefix
 from plp.grounding.planner.fusion import Fusion, Unfusable
 from plp.grounding.planner.modes import ENDLESS, THROWS, Bindings
@@ -28,7 +28,6 @@ from plp.grounding.planner.rules import (
 from plp.grounding.planner.thresholds import window
 from plp.grounding.runtime.summaries import MEASURES
 from plp.grounding.storage.kinds import LIST
-from plp.syntax.shapes import variable_names
 from plp.terms import Term, Value, Var, compound
 
 _TOTALS = (["length"], ["sum_list"], ["sumlist"])
@@ -56,9 +55,7 @@ class _Gathering(NamedTuple):
         goals: list[Value] = [Term("findall", self.items), *self.fold, *self.later]
         if not isinstance(self.items, Var) or not self.is_local():
             return []
-        readers = list_readers(
-            goals, 0, {self.items.name: variable_names(goals).count(self.items.name)}
-        )
+        readers = list_readers(goals, 0, occurrences(goals))
         is_given = self.before.costs.catalogue.is_given
         are_measures = (
             isinstance(name, str) and name in MEASURES and is_given((name, 2)) for name in readers

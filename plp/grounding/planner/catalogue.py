@@ -20,6 +20,7 @@ from plp.grounding.machine.procedures import OPEN, Linker, Procedure
 from plp.grounding.planner import normal
 from plp.grounding.planner.normal import Opaque
 from plp.grounding.planner.rules import (
+    CONTROL,
     EITHER,
     Goals,
     Rule,
@@ -44,6 +45,7 @@ _MOST_OPENED = 400
 _MOST_RULES = 48
 _MOST_GOALS = 256
 _MOST_COPIES = 64
+_FEW_RULES = 3
 
 
 class Definition:
@@ -140,6 +142,29 @@ class Catalogue:
             return self._direct(normal.without_quantifiers(goal.args[1])[1])
         except Opaque:
             return [Term("call", goal.args[1])]
+
+    def shape(self, rule: Rule) -> tuple[object, ...]:
+        """What is the same for rules that differ only in their atoms, as the rows of a table do.
+
+        Such rules bind alike, cost the same, and gain from the same rewrites.
+        """
+        outline: list[Value] = []
+        for goal in [rule.head, *rule.body]:
+            if key(goal) in CONTROL or key(goal) in normal.GATHERING:
+                outline.append(goal)
+            elif key(goal) == ("$choose", 3) and isinstance(number := goal.args[0], int):
+                outline.append([repr(self.choices[number]), goal.args[2]])
+            else:
+                outline.append([goal.name, *["" if isinstance(a, str) else a for a in goal.args]])
+        return variant_key(outline)
+
+    def by_shape(self, rules: list[Rule]) -> list[list[Rule]]:
+        if len(rules) <= _FEW_RULES:
+            return [[rule] for rule in rules]
+        groups: dict[object, list[Rule]] = {}
+        for rule in rules:
+            groups.setdefault(self.shape(rule), []).append(rule)
+        return [*groups.values()]
 
     # The call graph
 

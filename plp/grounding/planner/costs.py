@@ -148,6 +148,20 @@ class Costs:
                 self._depth -= 1
         return self._known[call]
 
+    def variety(self, indicator: Indicator, place: int) -> float:
+        """The most values of an argument that is a constant, or comes straight from data."""
+        total = 0.0
+        for head, body, _ in self.catalogue.rules(indicator) or []:
+            bounds = [_HUGE if names(head.args[place]) else 1.0]
+            for goal in body:
+                for at in (at for at, arg in enumerate(goal.args) if arg == head.args[place]):
+                    if (key(goal), at) == (indicator, place):
+                        bounds.append(0.0)
+                    elif stored := self.catalogue.stored(key(goal)):
+                        bounds.append(stored.varieties[at])
+            total += min(bounds)
+        return max(total, 1.0)
+
     def _estimate(self, indicator: Indicator, mode: Mode) -> CallCost:
         catalogue, free = self.catalogue, sum(not is_ground(kind) for kind in mode)
         if stored := catalogue.stored(indicator):
@@ -166,16 +180,17 @@ class Costs:
             # A recursion is taken to walk all its data once, for each value of all but one output.
             data = filter(None, map(catalogue.stored, catalogue.reach(indicator)))
             size = max([_UNKNOWN_SIZE, *(each.size for each in data)])
-            rows = _product([size] * free)
-            return CallCost(rows, _TABLE_COST * max(rows, size), (size,) * len(mode))
+            sizes = [min(size, self.variety(indicator, at)) for at in range(len(mode))]
+            rows = _product([sizes[at] for at, kind in enumerate(mode) if not is_ground(kind)])
+            return CallCost(rows, _TABLE_COST * max(rows, size), tuple(sizes))
         rows, cost, sizes = 0.0, _TABLE_COST, [0.0] * len(mode)
-        for rule in rules:
-            start, live = self.start(rule.head, mode), names(rule.head)
-            end = start.over(self._order(rule.body, start, live), live, merges=True)[-1]
-            rows, cost = rows + end.rows, cost + end.cost
-            sizes = [
-                size + end.size(names(arg)) for size, arg in zip(sizes, rule.head.args, strict=True)
-            ]
+        for group in catalogue.by_shape(rules):
+            (head, body, _), count = group[0], len(group)
+            start, live = self.start(head, mode), names(head)
+            end = start.over(self._order(body, start, live), live, merges=True)[-1]
+            rows, cost = rows + count * end.rows, cost + count * end.cost
+            pairs = zip(sizes, head.args, strict=True)
+            sizes = [size + count * end.size(names(arg)) for size, arg in pairs]
         return CallCost(rows if free else min(rows, 1.0), cost, tuple(sizes))
 
 

@@ -59,6 +59,7 @@ class Draft:
     def __init__(self, tools: Tools, own: Indicator, mode: Mode, recurs_last: bool = False) -> None:
         self.gains: list[str] = []
         self._tools, self._own = tools, own
+        self._unchanged: set[object] = set()
         self._modes, self._catalogue = modes, catalogue = tools.costs.modes, tools.costs.catalogue
         # Whether the atoms of the user's predicates may go, or get other rules.
         self._is_free = tools.fidelity < Fidelity.RULES
@@ -80,9 +81,13 @@ class Draft:
         return self._through(self._finished, rule, mode)
 
     def _through(self, rewrite: Rewrite, rule: Rule, mode: Mode) -> Rule:
+        if (case := (rewrite, mode, self._catalogue.shape(rule))) in self._unchanged:
+            return rule
         self._position = rule.position
-        walk = self._tools.costs.start(rule.head, mode)
-        return rule._replace(body=rewrite(rule.body, walk, names(rule.head)))
+        body = rewrite(rule.body, self._tools.costs.start(rule.head, mode), names(rule.head))
+        if body is rule.body:
+            self._unchanged.add(case)
+        return rule._replace(body=body)
 
     def _arranged(self, goals: Goals, walk: Prefix, live: set[str]) -> Goals:
         catalogue, tools, own = self._catalogue, self._tools, self._own

@@ -341,7 +341,7 @@ class Modes:
         self._revised.add(call)
         self._depth += 1
         try:
-            for rule in rules:
+            for rule, *_ in self.catalogue.by_shape(rules):
                 bindings = at_head(rule.head, mode)
                 met = self.run_all(rule.body, bindings, names(rule.head)) | _invention(rule.head)
                 hazards |= met | (ENDLESS if met & INVENTS and self._may_grow(rule, mode) else 0)

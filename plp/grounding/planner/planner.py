@@ -17,7 +17,7 @@ from plp.grounding.planner.offsets import with_offset
 from plp.grounding.planner.record import Record
 from plp.grounding.planner.rules import Rule, clause_of, is_test, key, leaves, names, parts
 from plp.grounding.planner.subsumption import by_lookup
-from plp.grounding.planner.turning import Turning, copies_answers
+from plp.grounding.planner.turning import Turning, copies_answers, has_many_answers
 from plp.grounding.storage.kinds import FREE, UNKNOWN
 from plp.limits import Budget
 from plp.syntax.shapes import Indicator
@@ -47,6 +47,7 @@ class QueryPlanner:
         self._tools = Tools(Costs(modes, ordered), Fusion(modes), Record(catalogue), fidelity)
         self._plans: dict[tuple[Indicator, Mode], _Planned] = {}
         self._used: set[QueryPlan] = set()
+        self._turned_back: set[Indicator] = set()
         self._is_sound = True
 
     def may_gain(self, indicator: Indicator) -> bool:
@@ -62,9 +63,14 @@ class QueryPlanner:
         plan, gains = self._planned(indicator, mode)
         if plan is not None and plan not in self._used:
             self._used.add(plan)
-            rules = self._catalogue.definitions[plan.turned or plan.plain, len(mode)].rules
+            rules = self._catalogue.definitions[plan.name, len(mode)].rules
             self._tools.record.plan(indicator[0], mode, rules, gains)
         return plan
+
+    def turn_back(self, indicator: Indicator, mode: Mode) -> None:
+        self._turned_back.add(indicator)
+        del self._plans[indicator, mode]
+        self._tools.record.turned_back(indicator[0], mode)
 
     def forgo(self, indicator: Indicator, mode: Mode, position: int) -> None:
         is_own = indicator in self._catalogue.definitions
@@ -86,7 +92,7 @@ class QueryPlanner:
             lambda: by_lookup(indicator, mode, varieties, count, self._tools.costs)
         )
         if rule is not None:
-            plan = QueryPlan(self._final(indicator, [rule]), "", None)
+            plan = QueryPlan(self._final(indicator, [rule]), None)
             self._plans[indicator, mode] = _Planned(plan, _LOOKUPS)
         return rule is not None
 
@@ -128,26 +134,30 @@ class QueryPlanner:
 
     def _plan(self, indicator: Indicator, mode: Mode) -> _Planned:
         tools, draft = self._tools, Draft(self._tools, indicator, mode)
-        rules = [draft.finished(rule, mode) for rule in draft.rules]
-        plain = self._final(indicator, rules) if draft.gains and rules else ""
 
         def rules_for(called: Indicator, its_mode: Mode) -> list[Rule]:
             if tools.fidelity == Fidelity.RULES and called not in self._catalogue.definitions:
+                return []
+            if called in self._turned_back:
                 return []
             if (called, its_mode) == (indicator, mode):
                 return with_offset(draft.rules, mode, self._modes)
             return Draft(tools, called, its_mode, recurs_last=called != indicator).rules
 
-        turned = Turning(tools.costs, rules_for).turned(indicator, mode)
+        is_worthwhile = has_many_answers(indicator, mode, tools.costs)
+        is_worthwhile = is_worthwhile and indicator not in self._turned_back
+        turned = Turning(tools.costs, rules_for).turned(indicator, mode) if is_worthwhile else None
         if turned is None:
-            for rule in draft.rules:
+            for rule in draft.rules if is_worthwhile else []:
                 if copies_answers(rule, mode, self._modes):
                     tools.record.unturned(rule)
-            return _Planned(QueryPlan(plain, "", None) if plain else None, draft.gains)
+            rules = [draft.finished(rule, mode) for rule in draft.rules]
+            plan = QueryPlan(self._final(indicator, rules), None) if draft.gains and rules else None
+            return _Planned(plan, draft.gains)
         contexts = turned.contexts
         contexts.code = [draft.finished(rule, turned.mode) for rule in contexts.rules]
         exits = self._final(indicator, [draft.finished(rule, mode) for rule in turned.rules])
-        plan = QueryPlan(plain, exits, key(contexts.rules[0].head))
+        plan = QueryPlan(exits, key(contexts.rules[0].head))
         return _Planned(plan, [*draft.gains, "turned recursion"])
 
     def _question(self, goal: Value, variables: list[Value]) -> str:

@@ -48,7 +48,7 @@ def projected(goals: Goals, walk: Prefix, live: set[str], stem: str) -> Goals:
         needed, first = live | names(goals[at + 1 :]), len(steps)
         while (first := _latest_start(steps, needed, first)) >= 0:
             earlier, run = [step.goal for step in steps[:first]], steps[first:]
-            if all(map(is_test, earlier)) and not any(is_heavy[at + 1 :]):
+            if not any(is_heavy[at + 1 :]) and _is_as_good_as_all(steps, first, walk.ground(live)):
                 break
             seen = needed | names(earlier)
             merged = _merged(run, walks[at + 1], seen, any(expands[at + 1 :]))
@@ -67,6 +67,16 @@ def _latest_start(steps: list[_Conjunct], needed: set[str], below: int) -> int:
     used = [names(step.goal) for step in steps]
     firsts = [next(at for at, own in enumerate(used) if name in own) for name in dead]
     return max((first for first in firsts if first < below), default=-1)
+
+
+def _is_as_good_as_all(steps: list[_Conjunct], first: int, inputs: set[str]) -> bool:
+    """Whether a table for the steps from there on would only repeat that of the whole body."""
+    earlier, catalogue = [step.goal for step in steps[:first]], steps[0].before.costs.catalogue
+    return all(map(is_test, earlier)) or (
+        all(step.fanout <= 1.0 for step in steps[:first])
+        and not catalogue.is_uncertain(earlier)
+        and inputs <= names([step.goal for step in steps[first:]])
+    )
 
 
 def _merged(

@@ -26,8 +26,7 @@ class Record:
         lines, catalogue = self._watch.plan, self._catalogue
         if lines is None:
             return
-        marks = ",".join(_MARKS.get(kind, "+") for kind in mode)
-        lines.append(f"% {write_atom(name)}{marks and f'({marks})'}: {', '.join(gains)}")
+        lines.append(f"% {_call(name, mode)}: {', '.join(gains)}")
         rules = [rule._replace(head=compound(name, rule.head.args)) for rule in rules]
         for rule in rules:
             clause = clause_of(rule)
@@ -48,6 +47,10 @@ class Record:
                         lines.append(
                             f"% {write_atom(called[0])} has the other clauses, as they are."
                         )
+
+    def turned_back(self, name: str, mode: Mode) -> None:
+        if self._watch.plan is not None:
+            self._watch.plan.append(f"% {_call(name, mode)}: turned back, as its calls overlap")
 
     def seen_order(self, indicator: Indicator, gains: list[str], position: int) -> None:
         name, arity = indicator
@@ -114,3 +117,8 @@ class Record:
         )
         if note.span and note not in advice and len(advice) < _MOST_ADVICE:
             advice.append(note)
+
+
+def _call(name: str, mode: Mode) -> str:
+    marks = ",".join(_MARKS.get(kind, "+") for kind in mode)
+    return write_atom(name) + (marks and f"({marks})")

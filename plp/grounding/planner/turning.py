@@ -7,9 +7,10 @@ the answers. An accumulator is such a recursion too, and becomes a forward pass.
 """
 
 from collections.abc import Callable, Iterator
+from math import prod
 from typing import NamedTuple, TypeAlias
 
-from plp.grounding.clauses.plans import Mode
+from plp.grounding.clauses.plans import LEAST_TURNING_GAIN, Mode
 from plp.grounding.planner.catalogue import Definition
 from plp.grounding.planner.costs import Costs
 from plp.grounding.planner.modes import Modes, at_head
@@ -195,6 +196,11 @@ def _reading(name: str, seed: list[Value], inputs: list[Value]) -> Goals:
         args.append(value if is_new else fresh())
         matches += [] if is_new else [Term("=", args[-1], value)]
     return [compound(name, (*seed, *args)), *matches]
+
+
+def has_many_answers(indicator: Indicator, mode: Mode, costs: Costs) -> bool:
+    outputs = [at for at, kind in enumerate(mode) if kind == FREE]
+    return prod(costs.variety(indicator, at) for at in outputs) >= LEAST_TURNING_GAIN
 
 
 def copies_answers(rule: Rule, mode: Mode, modes: Modes) -> bool:
