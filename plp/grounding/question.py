@@ -56,11 +56,13 @@ def ground(
     weight_function: WeightFunction | None = None,
     fidelity: Fidelity = Fidelity.CHOICES,
     is_ruled_out: OutcomeTest | None = None,
+    may_defer: bool = False,
 ) -> "Grounding":
     """Ground the goals, or else the program's queries, with its evidence and the given goals.
 
     With `merge`, each goal has one answer: itself, which holds if the goal has some answer. The
-    outcomes that `is_ruled_out` tells are taken for false.
+    outcomes that `is_ruled_out` tells are taken for false. With `may_defer`, a question that
+    grounds sooner than it would be planned is not planned, whatever the size of its lineage.
     """
 
     def new_machine(policy: TablingPolicy) -> Machine:
@@ -72,6 +74,7 @@ def ground(
 
     stage = budget.watch.begin("grounding")
     policy = planning_policy(program, budget, fidelity, weight_function is not None)
+    policy.may_defer = may_defer
     try:
         with CollectorPaused():
             grounding = run_with_restarts(
@@ -112,6 +115,7 @@ class Grounding:
         self._answer(machine, self._freeze_goals(machine))
         # Whether some rules come from a plan, and not from the clauses as they are written.
         self.is_planned = machine.tables.rearrangements > 0
+        self.has_deferred_planning = machine.policy.has_deferred
         if machine.tables.has_cycles:
             drop_dead_rules(self.lineage, machine.budget)
 

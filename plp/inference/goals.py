@@ -25,6 +25,7 @@ def grounded(
     weight_function: WeightFunction | None = None,
     fidelity: Fidelity = Fidelity.CHOICES,
     is_ruled_out: OutcomeTest | None = None,
+    may_defer: bool = False,
 ) -> Grounding:
     """Ground the goals, or else the program's queries, with its evidence and what is given."""
     wanted = [asked(goal, program.operators) for goal in goals]
@@ -33,7 +34,8 @@ def grounded(
     try:
         with budget.watch.enforced():
             question = program, terms or None, given_terms, merge
-            return ground(*question, budget, solve, weight_function, fidelity, is_ruled_out)
+            manner = weight_function, fidelity, is_ruled_out, may_defer
+            return ground(*question, budget, solve, *manner)
     except ProgramError as error:
         error.span = error.span or span_in_goals(error, wanted + observed)
         raise

@@ -59,7 +59,7 @@ _NURSERY: Final = 1 << 16
 # The nursery grows by this many cells for each that survived, so that copying stays linear.
 _ROOM_PER_SURVIVOR: Final = 3
 _STEPS_BEFORE_OUTPUT: Final = 1 << 20
-# A question that stays below both of these is over sooner than the planner would be loaded.
+# A lineage below the first is quick to compile, and the second takes less time than planning.
 _SMALL_LINEAGE: Final = 100
 _STEPS_BEFORE_PLANNING: Final = 1 << 15
 # After a plan has met an error, the clauses as written have so many steps to meet their own.
@@ -243,7 +243,10 @@ class Machine(Controller):
         self._unplanned_steps += STEPS_BETWEEN_SAMPLES if goal is not HALT else i64(_STEPS_A_GOAL)
         size = lineage.rules.count() + lineage.choices.count() + self.bag.count()
         is_large = size > _SMALL_LINEAGE and self.chooser.sampler is None
-        if is_large or self._unplanned_steps > _STEPS_BEFORE_PLANNING:
+        # To ground again would repeat what the program has written, or asked of Python.
+        is_repeatable = not self.output.written and not self.python_answers
+        policy.has_deferred = is_large and policy.may_defer and is_repeatable and not self.nesting
+        if (is_large and not policy.has_deferred) or self._unplanned_steps > _STEPS_BEFORE_PLANNING:
             policy.start_planning()
             raise Restart
 

@@ -52,12 +52,14 @@ class TablingPolicy:
         # makes one, until then.
         self.planner: Planning | None = None
         self.new_planner: Callable[[], Planning] | None = None
+        # Whether the caller will ask again if the lineage proves hard; and whether it then should.
+        self.may_defer = self.has_deferred = False
         # What a plan threw. The clauses as written get a turn to say which error comes first.
         self.planned_error: ProgramError | None = None
 
     def start_planning(self) -> None:
         if self.new_planner is not None:
-            self.planner, self.new_planner = self.new_planner(), None
+            self.planner, self.new_planner, self.has_deferred = self.new_planner(), None, False
 
     def stop_planning(self) -> None:
         self.planner = self.new_planner = None

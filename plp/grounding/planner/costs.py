@@ -29,6 +29,7 @@ _COMPARISON_SHARE = 0.5
 _TABLE_COST = 5.0  # In units of reading one row.
 _HUGE = 1e100
 _DEEPEST = 20
+_MOST_PASSES = 2
 
 
 class CallCost(NamedTuple):
@@ -148,19 +149,24 @@ class Costs:
                 self._depth -= 1
         return self._known[call]
 
-    def variety(self, indicator: Indicator, place: int) -> float:
-        """The most values of an argument that is a constant, or comes straight from data."""
-        total = 0.0
-        for head, body, _ in self.catalogue.rules(indicator) or []:
-            bounds = [_HUGE if names(head.args[place]) else 1.0]
-            for goal in body:
-                for at in (at for at, arg in enumerate(goal.args) if arg == head.args[place]):
-                    if (key(goal), at) == (indicator, place):
-                        bounds.append(0.0)
-                    elif stored := self.catalogue.stored(key(goal)):
-                        bounds.append(stored.varieties[at])
-            total += min(bounds)
-        return max(total, 1.0)
+    def variety(self, indicator: Indicator, place: int, *callers: tuple[Indicator, int]) -> float:
+        """The most values of an argument that is passed on from constants and data alone."""
+        if stored := self.catalogue.stored(indicator):
+            return stored.varieties[place]
+        if (indicator, place) in callers:
+            return 0.0
+        rules, total = self.catalogue.rules(indicator), 0.0
+        if not rules or len(callers) > _MOST_PASSES:
+            return _HUGE
+        for head, body, _ in rules:
+            sources = (
+                self.variety(key(goal), at, (indicator, place), *callers)
+                for goal in body
+                for at, arg in enumerate(goal.args)
+                if arg == head.args[place]
+            )
+            total += min(sources, default=_HUGE) if names(head.args[place]) else 1.0
+        return total if callers else max(total, 1.0)
 
     def _estimate(self, indicator: Indicator, mode: Mode) -> CallCost:
         catalogue, free = self.catalogue, sum(not is_ground(kind) for kind in mode)

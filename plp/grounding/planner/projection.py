@@ -73,7 +73,7 @@ def _is_as_good_as_all(steps: list[_Conjunct], first: int, inputs: set[str]) -> 
     """Whether a table for the steps from there on would only repeat that of the whole body."""
     earlier, catalogue = [step.goal for step in steps[:first]], steps[0].before.costs.catalogue
     return all(map(is_test, earlier)) or (
-        all(step.fanout <= 1.0 for step in steps[:first])
+        all(step.fanout < _LEAST_MERGING for step in steps[:first])
         and not catalogue.is_uncertain(earlier)
         and inputs <= names([step.goal for step in steps[first:]])
     )

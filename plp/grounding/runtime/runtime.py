@@ -43,12 +43,12 @@ class Output:
     def __init__(self, sink: Callable[[str], object] | None) -> None:
         self._sink: Final = sink
         self._held: list[str] = []
-        self._written = 0
+        self.written = 0
         self.shown = 0
 
     def write(self, text: str) -> None:
-        self._written += 1
-        if self._written > self.shown:
+        self.written += 1
+        if self.written > self.shown:
             self._held.append(text)
         if len(self._held) > _MOST_HELD_TEXTS:
             self.flush()
@@ -57,7 +57,7 @@ class Output:
         if self._held:
             (self._sink or sys.stderr.write)("".join(self._held))
             self._held.clear()
-            self.shown = self._written
+            self.shown = self.written
 
 
 class Runtime:

@@ -1,6 +1,7 @@
 """`Model.query`: ground the goals, compile and evaluate their lineage, and name the answers."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from plp.arrays import Ints
 from plp.circuit.scaled import Scaled
@@ -15,6 +16,8 @@ from plp.lineage.graph import Lineage
 from plp.syntax.goals import Asked, Given, Goal, conditions
 from plp.tasks.query.result import Answers
 
+_STEPS_AS_WRITTEN = 1 << 18
+
 
 def query(
     program: Program, goals: Sequence[Goal], given: Given, merge: bool, do: Given, context: Context
@@ -25,8 +28,7 @@ def query(
     """
     budget, observed = context.budget, conditions(given, program.operators)
     if not (actions := conditions(do, program.operators)):
-        grounding = grounded(program, goals, observed, merge, budget, None, Fidelity.PROBABILITIES)
-        return answers_from_lineage(program, grounding, observed, merge, context)
+        return _answers(program, goals, observed, merge, context)
     from plp.tasks.intervention.task import both_worlds
 
     refuse_markov_network(program, "an intervention")
@@ -35,6 +37,20 @@ def query(
         found = _marginals(*question, context)
     size = grounding.answers.size
     return Answers(size, grounding, found.probability, found.evidence, program.operators, merge)
+
+
+def _answers(
+    program: Program, goals: Sequence[Goal], observed: list[Asked], merge: bool, context: Context
+) -> Answers:
+    """Planning takes milliseconds, so a question that grounds at once is first tried as written."""
+    question = program, goals, observed, merge, context.budget, None, Fidelity.PROBABILITIES
+    grounding = grounded(*question, may_defer=not context.is_parallel)
+    if grounding.has_deferred_planning:
+        attempt = partial(answers_from_lineage, program, grounding, observed, merge)
+        if (answers := context.within(_STEPS_AS_WRITTEN, attempt)) is not None:
+            return answers
+        grounding = grounded(*question)
+    return answers_from_lineage(program, grounding, observed, merge, context)
 
 
 def answers_from_lineage(

@@ -70,6 +70,36 @@ def test_a_recursion_that_is_called_from_every_node_shares_its_tables():
     assert ground_rules(watch) < 15 * 200
 
 
+@pytest.mark.parametrize("alleles", [3, 12])
+def test_calls_that_share_their_ancestors_are_not_turned(alleles):
+    """Each would walk the ancestors alone, and the evidence would tie all the walks together."""
+    text = "; ".join(f"1/{alleles}::gene(0,{allele})" for allele in range(alleles)) + "."
+    text += " ".join(f" 0.9::parent({at + 1},{at})." for at in range(40))
+    text += "gene(P,G) :- parent(P,Q), gene(Q,G). q(P) :- between(1,40,P), gene(P,G), G < 2."
+    watch = planning()
+    assert plp.parse(text).query("q(_)", watch=watch)["q(9)"] == pytest.approx(0.9**9 * 2 / alleles)
+    assert any("turned back" in line for line in watch.plan) == (alleles == 12)
+    assert ground_rules(watch) < 40 * (alleles + 4)
+
+
+def test_a_list_in_a_labelled_clause_is_still_only_measured():
+    text = """0.5::f(X,Y) :- between(1,3,X), between(1,40,Y). d(1). d(2). d(3). k(2).
+        0.5::p(X) :- d(X), findall(Y, f(X,Y), L), length(L,N), N > 38, k(X)."""
+    watch = planning()
+    assert plp.parse(text).query("p(_)", watch=watch)["p(2)"] == pytest.approx(41 * 0.5**41)
+    assert watch.plan
+
+
+def test_a_query_that_grounds_at_once_is_planned_only_if_it_is_hard_as_written():
+    def rules(size):
+        facts = " ".join(f"0.1::{name}({at})." for name in "abc" for at in range(size))
+        model, watch = plp.parse(facts, "q :- a(_), b(_), c(_)."), plp.Watch()
+        assert model.probability("q", watch=watch) == pytest.approx((1 - 0.9**size) ** 3)
+        return ground_rules(watch)
+
+    assert rules(5) == 5**3 and rules(12) < 50
+
+
 @pytest.mark.parametrize(
     "rules",
     [
