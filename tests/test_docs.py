@@ -4,6 +4,7 @@ import doctest
 import re
 import shlex
 import subprocess
+from importlib import import_module
 
 import pytest
 
@@ -12,15 +13,18 @@ from tests.processes import COMMAND, ENVIRONMENT, ROOT
 from tests.stated import check_statements
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+OPTIONAL = [("import torch", "torch"), ("obdd(", "oxidd"), ("import pandas", "pandas")]
+
+
+def blocks_of(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
 def blocks(language, marker):
     return [
         pytest.param(block, id=f"{page.stem}-{number}")
         for page in PAGES
-        for number, block in enumerate(
-            re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M), 1
-        )
+        for number, block in enumerate(blocks_of(page, language), 1)
         if marker in block
     ]
 
@@ -30,16 +34,29 @@ def test_a_program(program):
     check_statements(program, lambda: plp.parse(program))
 
 
-@pytest.mark.parametrize("transcript", blocks("console", "plp"))
-def test_a_transcript(transcript):
+def check_transcript(transcript, folder):
     """A tab shows as spaces on the page, and `...` stands for any text."""
     for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", transcript, re.M):
         script = f'plp() {{ {shlex.join(COMMAND)} "$@"; }}; {line} 2>&1'
         printed = subprocess.run(
-            ["bash", "-c", script], cwd=ROOT, env=ENVIRONMENT, capture_output=True, text=True
+            ["bash", "-c", script], cwd=folder, env=ENVIRONMENT, capture_output=True, text=True
         ).stdout
         flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
         assert doctest.OutputChecker().check_output(shown, printed, flags), printed
+
+
+def check_python_session(page):
+    text = page.read_text("utf-8").replace("```", "")
+    for use, package in OPTIONAL:
+        if use in text:
+            pytest.importorskip(package)
+    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
+
+
+@pytest.mark.parametrize("transcript", blocks("console", "plp"))
+def test_a_transcript(transcript):
+    check_transcript(transcript, ROOT)
 
 
 @pytest.mark.parametrize(
@@ -47,9 +64,18 @@ def test_a_transcript(transcript):
 )
 def test_a_python_session(page, monkeypatch):
     monkeypatch.chdir(ROOT)
-    text = page.read_text("utf-8").replace("```", "")
-    for use, package in [("import torch", "torch"), ("obdd(", "oxidd")]:
-        if use in text:
-            pytest.importorskip(package)
-    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
-    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
+    check_python_session(page)
+
+
+@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda page: page.stem)
+def test_a_guide(guide, tmp_path, monkeypatch):
+    """It runs beside its job's data, and the programs that it shows under a file's name."""
+    job = import_module(f"tests.benchmarks.jobs.{guide.stem}")
+    job.write(tmp_path, job.GUIDE_SCALE)
+    for program in blocks_of(guide, "prolog"):
+        if named := re.match(r"% (\S+\.pl)\n", program):
+            (tmp_path / named[1]).write_text(program, "utf-8")
+    for transcript in blocks_of(guide, "console"):
+        check_transcript(transcript, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    check_python_session(guide)

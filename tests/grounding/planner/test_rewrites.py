@@ -75,7 +75,7 @@ def test_calls_that_share_their_ancestors_are_not_turned(alleles):
     """Each would walk the ancestors alone, and the evidence would tie all the walks together."""
     text = "; ".join(f"1/{alleles}::gene(0,{allele})" for allele in range(alleles)) + "."
     text += " ".join(f" 0.9::parent({at + 1},{at})." for at in range(40))
-    text += "gene(P,G) :- parent(P,Q), gene(Q,G). q(P) :- between(1,40,P), gene(P,G), G < 2."
+    text += " gene(P,G) :- parent(P,Q), gene(Q,G). q(P) :- between(1,40,P), gene(P,G), G < 2."
     watch = planning()
     assert plp.parse(text).query("q(_)", watch=watch)["q(9)"] == pytest.approx(0.9**9 * 2 / alleles)
     assert any("turned back" in line for line in watch.plan) == (alleles == 12)
