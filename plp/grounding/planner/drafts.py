@@ -148,7 +148,7 @@ class Draft:
             if goal.name == "setof":
                 kept |= names(inside) - without_quantifiers(goal.args[1])[0]
             after = before.over(inside, kept)[-1]
-            if _sees_only_answers(goal, after.bindings):
+            if _sees_only_answers(goal, after.bindings, self._tools.fidelity):
                 if after.ground(kept) == kept:
                     args = variables(inside, kept | before.ground(names(inside)))
                     call = catalogue.define(self._own[0], args, inside)
@@ -196,11 +196,12 @@ def _within(rewrite: Rewrite, goals: Goals, walk: Prefix, live: set[str]) -> Goa
     return result
 
 
-def _sees_only_answers(goal: Term, found: Bindings) -> bool:
+def _sees_only_answers(goal: Term, found: Bindings, fidelity: Fidelity) -> bool:
     spec = goal.args[0]
     if goal.name != "aggregate_all" or not isinstance(spec, Term):
         return goal.name == "setof"
-    if key(spec) in (("max", 1), ("min", 1)):  # Between 1 and 1.0, the order would decide.
+    # The order decides which choices a maximum depends on, and between 1 and 1.0.
+    if key(spec) in (("max", 1), ("min", 1)) and fidelity == Fidelity.PROBABILITIES:
         value = spec.args[0]
         are_floats = isinstance(value, Var) and not found.kind(value) & ~(FRACTION | REAL)
         return are_floats or number_kind(value, found)[0] == INTEGER

@@ -26,6 +26,7 @@ from plp.grounding.storage.kinds import INTEGER
 from plp.terms import Term, Value, compound
 
 _LEAST_MERGING = 1.2
+_FEW_ROWS = 6  # An atom for fewer only makes the lineage wider, as in the benchmark `adder`.
 _ASSOCIATIVE = ("+", "*", "max", "min")
 
 
@@ -48,7 +49,7 @@ def projected(goals: Goals, walk: Prefix, live: set[str], stem: str) -> Goals:
         needed, first = live | names(goals[at + 1 :]), len(steps)
         while (first := _latest_start(steps, needed, first)) >= 0:
             earlier, run = [step.goal for step in steps[:first]], steps[first:]
-            if not any(is_heavy[at + 1 :]) and _is_as_good_as_all(steps, first, walk.ground(live)):
+            if not any(is_heavy[at + 1 :]) and _gains_little(steps, first, walk.ground(live)):
                 break
             seen = needed | names(earlier)
             merged = _merged(run, walks[at + 1], seen, any(expands[at + 1 :]))
@@ -69,14 +70,15 @@ def _latest_start(steps: list[_Conjunct], needed: set[str], below: int) -> int:
     return max((first for first in firsts if first < below), default=-1)
 
 
-def _is_as_good_as_all(steps: list[_Conjunct], first: int, inputs: set[str]) -> bool:
-    """Whether a table for the steps from there on would only repeat that of the whole body."""
-    earlier, catalogue = [step.goal for step in steps[:first]], steps[0].before.costs.catalogue
-    return all(map(is_test, earlier)) or (
-        all(step.fanout < _LEAST_MERGING for step in steps[:first])
-        and not catalogue.is_uncertain(earlier)
-        and inputs <= names([step.goal for step in steps[first:]])
-    )
+def _gains_little(steps: list[_Conjunct], first: int, inputs: set[str]) -> bool:
+    """Whether a table for the last steps would have few rows, or repeat that of the whole body."""
+    earlier, run = [step.goal for step in steps[:first]], steps[first:]
+    if any(step.fanout >= _LEAST_MERGING for step in steps[:first]):
+        return False
+    if all(map(is_test, earlier)) or prod(max(step.fanout, 1.0) for step in run) < _FEW_ROWS:
+        return True
+    is_certain = not run[0].before.costs.catalogue.is_uncertain(earlier)
+    return is_certain and inputs <= names([step.goal for step in run])
 
 
 def _merged(
@@ -94,7 +96,17 @@ def _merged(
     rows = min(prod(fanouts), after.size(outputs))
     # Paths through a grid merge long before their number shows it.
     may_merge = expands_later and sum(each > 1.0 for each in fanouts) > 1
+    may_merge = may_merge and not (own == names(run[-1].goal) and _has_key(run[-1], outputs))
     return (inputs | outputs, rows) if may_merge or prod(fanouts) >= _LEAST_MERGING * rows else None
+
+
+def _has_key(step: _Conjunct, among: set[str]) -> bool:
+    """Whether the goal reads data in which one of these variables tells the rows apart."""
+    stored = step.before.costs.catalogue.stored(key(step.goal))
+    return stored is not None and any(
+        str(arg) in among and _LEAST_MERGING * variety > stored.size
+        for arg, variety in zip(step.goal.args, stored.varieties, strict=True)
+    )
 
 
 # Long sums

@@ -44,7 +44,7 @@ def test_a_phrasing(problem, way):
 @pytest.mark.parametrize("recursion", CLOSURES)
 @pytest.mark.parametrize("goal", ["t(0,_)", "t(_,60)"])
 def test_a_closure_has_one_table_from_either_end(recursion, goal):
-    model, watch = plp.parse(chain(60), "t(X,Y) :- e(X,Y).", CLOSURES[recursion]), plp.Watch()
+    model, watch = plp.parse(chain(60), "t(X,Y) :- e(X,Y).", CLOSURES[recursion]), planning()
     assert model.query(goal, watch=watch)["t(0,60)"] == pytest.approx(0.9**60)
     assert ground_rules(watch) < 8 * 60
 
@@ -75,11 +75,22 @@ def test_calls_that_share_their_ancestors_are_not_turned(alleles):
     """Each would walk the ancestors alone, and the evidence would tie all the walks together."""
     text = "; ".join(f"1/{alleles}::gene(0,{allele})" for allele in range(alleles)) + "."
     text += " ".join(f" 0.9::parent({at + 1},{at})." for at in range(40))
-    text += " gene(P,G) :- parent(P,Q), gene(Q,G). q(P) :- between(1,40,P), gene(P,G), G < 2."
+    text += " gene(P,G) :- parent(P,Q), gene(Q,G). q(P) :- gene(P,G), G < 2."
     watch = planning()
-    assert plp.parse(text).query("q(_)", watch=watch)["q(9)"] == pytest.approx(0.9**9 * 2 / alleles)
+    answers = plp.parse(text).query(*(f"q({at})" for at in range(40)), watch=watch)
+    assert answers["q(9)"] == pytest.approx(0.9**9 * 2 / alleles)
     assert any("turned back" in line for line in watch.plan) == (alleles == 12)
     assert ground_rules(watch) < 40 * (alleles + 4)
+
+
+def test_a_join_down_a_hierarchy_is_read_once():
+    facts = [f"0.1::fraud({at})." for at in range(20)]
+    facts += [
+        f"0.5::placed({at // 3},{at}). 0.5::item({at},a). 0.5::item({at},b)." for at in range(60)
+    ]
+    model, watch = plp.parse(*facts, "q :- fraud(C), placed(C,O), item(O,_)."), planning()
+    assert model.probability("q", watch=watch) == pytest.approx(1 - (0.9 + 0.1 * 0.625**3) ** 20)
+    assert watch.stages["compiling"].figures == {"parts by read once": 1}
 
 
 def test_a_list_in_a_labelled_clause_is_still_only_measured():
@@ -97,7 +108,7 @@ def test_a_query_that_grounds_at_once_is_planned_only_if_it_is_hard_as_written()
         assert model.probability("q", watch=watch) == pytest.approx((1 - 0.9**size) ** 3)
         return ground_rules(watch)
 
-    assert rules(5) == 5**3 and rules(12) < 50
+    assert rules(4) == 4**3 and rules(12) < 50
 
 
 @pytest.mark.parametrize(
