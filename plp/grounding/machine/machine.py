@@ -219,11 +219,12 @@ class Machine(Controller):
 
     def _pause(self, goal: Goal) -> None:
         """Between two runs of steps: keep the budget, look for repeats, and collect garbage."""
-        self.budget.spend(STEPS_BETWEEN_SAMPLES if goal is not HALT else i64(_STEPS_A_GOAL))
+        steps = STEPS_BETWEEN_SAMPLES if goal is not HALT else i64(_STEPS_A_GOAL)
+        self.budget.spend(steps)
         self._steps += STEPS_BETWEEN_SAMPLES
         if self._steps > _STEPS_BEFORE_OUTPUT:
             self.output.flush()
-        self._review_planning(goal)
+        self._review_planning(steps)
         if goal.op == code.FAIL or goal is HALT:
             return
         self.last_seen = self.running_procedure()
@@ -233,14 +234,14 @@ class Machine(Controller):
             self.frame = self.copier.collect(self.frame, self.stack.top().trail_size)
             self._survivors = heap.top - heap.floor
 
-    def _review_planning(self, goal: Goal) -> None:
+    def _review_planning(self, steps: i64) -> None:
         """Start afresh with a planner once the question has proved large."""
         policy, lineage = self.policy, self.proof.lineage
         if policy.planned_error is not None and self._steps > _STEPS_TO_CONFIRM:
             raise policy.planned_error
         if policy.new_planner is None:
             return
-        self._unplanned_steps += STEPS_BETWEEN_SAMPLES if goal is not HALT else i64(_STEPS_A_GOAL)
+        self._unplanned_steps += steps
         size = lineage.rules.count() + lineage.choices.count() + self.bag.count()
         is_large = size > _SMALL_LINEAGE and self.chooser.sampler is None
         # To ground again would repeat what the program has written, or asked of Python.
@@ -470,6 +471,10 @@ class Machine(Controller):
             self.plans.planner.abandon("writes", self.site.position)
         self._distrust_plans(None)
         self.output.write(text)
+
+    def work(self, steps: i64) -> None:
+        self.budget.spend(steps)
+        self._review_planning(steps)
 
     def _avoid_invented_proofs(self) -> None:
         if self.plans is not None and self.plans.planner.invents_proofs():

@@ -94,6 +94,10 @@ class Runtime:
         """Add to the program's output, which shows the order in which it runs."""
         raise NotImplementedError
 
+    def work(self, steps: i64) -> None:
+        """Spend steps inside a builtin. They may show that the question needs a plan."""
+        raise NotImplementedError
+
     def avoid_impossible_heads(self) -> None:
         """Start afresh without the heads of probability 0, if some were used and may go."""
         raise NotImplementedError

@@ -145,7 +145,7 @@ def summarize(
         following: dict[_Result, tuple[int, int]] = {}
         saturated = next((result for result in states if window.is_saturated(result)), None)
         window.take(item)
-        runtime.budget.spend(_STEPS_PER_STATE * len(states))
+        runtime.work(_STEPS_PER_STATE * len(states))
         for result, (items, literal) in states.items():
             larger = _with_item(runtime, result, item, measures)
             is_needless = larger == result or present == TRUE

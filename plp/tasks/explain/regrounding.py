@@ -6,6 +6,7 @@ any negation has. That leaves little more than the proof itself.
 
 import math
 
+from plp.errors import LimitError
 from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
@@ -50,7 +51,11 @@ def tree_as_written(
             program, [goal], None, True, inner.budget, None, Fidelity.RULES, is_ruled_out
         )
 
-    grounding = context.within(_STEPS_FOR_A_TREE, ground)
+    try:
+        grounding = context.within(_STEPS_FOR_A_TREE, ground)
+    except LimitError:  # Such as that on the number of lists, which only the plan stays within.
+        context.budget.watch.look()
+        grounding = None
     if grounding is not None:
         own, literal = grounding.lineage, grounding.answers[0]
 

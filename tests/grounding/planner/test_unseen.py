@@ -1,5 +1,7 @@
 """What a user sees of the planner, and what they must not."""
 
+import math
+
 import pytest
 
 import plp
@@ -109,3 +111,20 @@ def test_the_error_at_a_limit_names_the_slow_clause(rule, advice):
         model.query("q(_)", timeout=0.5)
     [note] = raised.value.notes
     assert advice in note.message and note.span.line == 2 and note.hint
+
+
+def test_work_inside_a_builtin_calls_for_a_plan_too():
+    model = plp.parse(
+        "0.01::c(I) :- between(1, 400, I). q :- aggregate_all(count, c(_), N), N > 2."
+    )
+    watch = plp.Watch()
+    expected = 1 - sum(math.comb(400, k) * 0.01**k * 0.99 ** (400 - k) for k in range(3))
+    assert model.probability("q", watch=watch) == pytest.approx(expected)
+    assert watch.stages["grounding"].figures["rules"] < 10 * 400
+
+
+def test_a_proof_whose_list_only_the_plan_can_hold_is_shown_by_its_choices():
+    rules = "l(L) :- findall(I, c(I), L). q :- l(L), append(_, [3, 7 | _], L)."
+    why = plp.parse("0.5::c(I) :- between(1, 21, I).", rules).explain("q", proofs=1)
+    assert why.probability == pytest.approx(0.5**5)
+    assert {"c(3)", "\\+c(5)", "c(7)"} <= {step.text for step in why.proofs[0].steps}
