@@ -4,7 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from plp.arrays import Ints, ints_of
+from plp.arrays import CsrRows, Ints, ints_of
 from plp.circuit.builder import Builder
 from plp.circuit.circuit import ONE, ZERO, FlatCircuit
 from plp.compiler.groups import TINY, Group, queries_of
@@ -149,7 +149,10 @@ class Compiler:
         cone = self._cone
         steps_left = _MOST_WALKS * self.formula.size()
         read_once: i64 = 0
-        for query in range(queries.size):
+        # In the order of the lineage, a million cones are read from memory in one sweep.
+        in_order = CsrRows(2 * self.formula.subject_count(), queries).members
+        for position in range(in_order.size):
+            query = in_order[position]
             literal = queries[query]
             cone.clear()
             is_simple = self._engine == "auto" and cone.add(literal, TINY + steps_left, TINY)
@@ -165,10 +168,11 @@ class Compiler:
                     formula = self._rewrite(requiring(Ints(1, literal)))
                     if not formula.has_negative_cycle:
                         node = searched(formula, self.builder, self._budget)
-            if node == _SHARED:
-                others.add(literal, query)
-            else:
-                answers.node[query] = node
+            answers.node[query] = node
+        for query in range(queries.size):
+            if answers.node[query] == _SHARED:
+                answers.node[query] = ZERO
+                others.add(queries[query], query)
         self._budget.watch.stage.count_parts("read once", read_once)
 
     def _rewrite(self, roots: Roots) -> LogicFormula:
