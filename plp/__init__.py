@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from plp.results.pictures.picture import Picture
     from plp.tasks.approximate.result import Bounds, Estimates, Sample
     from plp.tasks.decisions.result import Strategy
+    from plp.tasks.explain.importance import Importances
     from plp.tasks.explain.result import Why
     from plp.tasks.learning.result import Fit
     from plp.tasks.query.result import Answer, Answers
@@ -37,6 +38,7 @@ _LATER = {
     "Circuit": "plp.results.circuit.circuit",
     "Estimates": "plp.tasks.approximate.result",
     "Fit": "plp.tasks.learning.result",
+    "Importances": "plp.tasks.explain.importance",
     "Memo": "plp.inference.memo",
     "Model": "plp.model",
     "Sample": "plp.tasks.approximate.result",
@@ -60,6 +62,7 @@ __all__ = [
     "Estimates",
     "EvidenceError",
     "Fit",
+    "Importances",
     "LimitError",
     "Memo",
     "Model",

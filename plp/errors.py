@@ -37,6 +37,16 @@ class Span(NamedTuple):
         return f"{self.source.name}:{self.line}:{self.column}"
 
 
+class Place(NamedTuple):
+    """A line of a file, or a row of a table that has no lines."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
 @lru_cache(maxsize=8)
 def _lines_at_blocks(text: str) -> list[int]:
     """The line number at the start of each block, so that no span counts lines from the top."""
@@ -87,7 +97,8 @@ class EvidenceError(PlpError):
 class LimitError(PlpError):
     """The work needs more time, memory or depth than is allowed.
 
-    If it stopped a search for an optimum, `best` is the best result so far, with its `bound`.
+    `best` is the result so far, if there is one: the answers of a query that were finished, or the
+    best that a search for an optimum had found, with its `bound`.
     """
 
     best: Any = None

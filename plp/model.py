@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from plp.errors import Note, PlpError, Source
 from plp.grounding.data.suffixes import is_evidence_file, is_network_file, is_table_file
@@ -20,15 +21,18 @@ from plp.grounding.networks import (
     refuse_markov_network,
 )
 from plp.grounding.program import Program, add_clauses, add_facts, consult, empty_program
+from plp.inference.brackets import Ranking
 from plp.inference.context import Context, Options
+from plp.inference.goals import declared_queries
 from plp.inference.marginals import solve
 from plp.limits import Budget
-from plp.syntax.goals import Given, Goal, conditions
+from plp.syntax.goals import Asked, Given, Goal, conditions
 from plp.syntax.operators import Operators
 from plp.syntax.reader import read_source
 from plp.syntax.writer import write_clause
+from plp.tasks.inquiry import Inquiry, inquiry_of
 from plp.tasks.query.result import Answers
-from plp.tasks.query.task import query
+from plp.tasks.query.task import Progress, query
 from plp.terms import Term, Value, as_value
 
 # The other tasks are imported by the methods that need them, to keep a plain query's start short.
@@ -45,12 +49,11 @@ if TYPE_CHECKING:
     from plp.tasks.approximate.result import Bounds, Estimates, Sample
     from plp.tasks.decisions.result import Strategy
     from plp.tasks.explain.dnf import Dnf
+    from plp.tasks.explain.importance import Importances
     from plp.tasks.explain.result import Why
     from plp.tasks.learning.result import Fit
 
 Path: TypeAlias = "str | os.PathLike[str]"
-
-DEFAULT_PROOFS = 20
 
 
 class Settings(NamedTuple):
@@ -103,12 +106,22 @@ class Model:
     def predicates(self) -> list[str]:
         return sorted({name for name, _ in self._program.indicators()})
 
+    def constants(self) -> list[str]:
+        """The names that occur as arguments in the clauses."""
+        return [word for word in self._program.lexicon().words() if isinstance(word, str)]
+
     def query(
         self,
         *goals: Goal,
         given: Given = None,
         any: bool = False,
         do: Given = None,
+        given_after: Given = None,
+        sort: bool = False,
+        top: int | None = None,
+        above: float | None = None,
+        fill: Literal["bounds", "estimates"] | None = None,
+        seed: int | None = None,
         jobs: int = 1,
         cluster: Cluster = None,
         **options: Unpack[Options],
@@ -116,9 +129,31 @@ class Model:
         """The probability of each answer of the goals or, without goals, of the program's queries.
 
         With `any`, each goal has one answer: the probability that it has some. `do` sets atoms
-        whatever their rules say; the evidence is still about the world where they were not set.
+        whatever their rules say. What is `given` is still about the world where they were not set,
+        and what is `given_after` about the other.
+
+        `sort` puts the likeliest first, `top` keeps so many of those, and `above` keeps those that
+        are likelier than that. At a limit, the error's `best` has the answers that were finished.
+        With a `fill` there is no error, and the others get bounds, or estimates from the `seed`.
         """
-        return self._query(goals, given, any, do, Context(options, jobs, cluster))
+        context, ranking = Context(options, jobs, cluster), Ranking(sort, top, above).checked()
+
+        def inquiry() -> Inquiry:
+            return inquiry_of(self._whole(context.budget), goals, any, given, do, given_after)
+
+        def exactly(record: list[Progress]) -> Answers:
+            acts = conditions(do, self._program.operators) or given_after
+            if not acts and (network := self._as_network(context)):
+                from plp.tasks.query.networks import query_network
+
+                return query_network(network, goals, given, any, context).ranked(ranking)
+            return query(inquiry(), ranking, context, record)
+
+        if fill is None:
+            return exactly([])
+        from plp.tasks.query.fill import filled
+
+        return filled(exactly, inquiry, fill, seed, ranking, context)
 
     def probability(
         self,
@@ -126,22 +161,18 @@ class Model:
         given: Given = None,
         *,
         do: Given = None,
+        given_after: Given = None,
         jobs: int = 1,
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> float:
         """The probability that the goal has some answer."""
-        return self._query([goal], given, True, do, Context(options, jobs, cluster)).value_at(0)
+        ask = partial(self.query, given=given, do=do, given_after=given_after, any=True)
+        return ask(goal, jobs=jobs, cluster=cluster, **options).value_at(0)
 
-    def _query(
-        self, goals: Sequence[Goal], given: Given, merge: bool, do: Given, context: Context
-    ) -> Answers:
-        actions = conditions(do, self._program.operators)
-        if not actions and (network := self._as_network(context)):
-            from plp.tasks.query.networks import query_network
-
-            return query_network(network, goals, given, merge, context)
-        return query(self._whole(context.budget), goals, given, merge, actions, context)
+    def queries(self, **options: Unpack[Options]) -> list[Asked]:
+        """The goals of the program's own queries."""
+        return declared_queries(self._program, Context(options).budget)
 
     def mpe(
         self, goal: Goal | None = None, given: Given = None, **options: Unpack[Options]
@@ -247,6 +278,9 @@ class Model:
         examples: Any,
         *,
         columns: Sequence[Goal] | None = None,
+        atom: str | None = None,
+        label: str | None = None,
+        weight: str | Iterable[float] | None = None,
         prior: float = 0.0,
         restarts: int = 0,
         seed: int = 0,
@@ -260,30 +294,56 @@ class Model:
     ) -> Fit[Model]:
         """The weights for the `t` labels that make the examples likeliest, and the model with them.
 
-        The examples are a file, a frame, or a list of mappings or of `(atom, bool)` lists.
+        The examples are a file, a frame, or a list of mappings or of `(atom, bool)` lists. With
+        an `atom` such as `"same(left, right)"`, each row of a table has its arguments in those
+        columns, and its truth in the column `label`. `weight` is a column, or has a number for each
+        example, and says how many times it counts.
         """
+        from plp.results.observations import ExampleLayout
         from plp.tasks.learning.task import Learning, fit
 
         refuse_markov_network(self._program, "learning")
         steps = (restarts, seed, max_iterations, tolerance)
-        learning = Learning(columns, prior, *steps, leak, normalize)
+        learning = Learning(
+            ExampleLayout(columns, atom, label, weight), prior, *steps, leak, normalize
+        )
         empty, context = empty_program(*self._settings), Context(options, jobs, cluster)
         return fit(self._whole(context.budget), examples, learning, empty, self._with, context)
 
     def bounds(
-        self, *goals: Goal, given: Given = None, any: bool = False, **options: Unpack[Options]
+        self,
+        *goals: Goal,
+        given: Given = None,
+        any: bool = False,
+        do: Given = None,
+        given_after: Given = None,
+        sort: bool = False,
+        top: int | None = None,
+        above: float | None = None,
+        depth: int | None = None,
+        **options: Unpack[Options],
     ) -> Bounds:
-        """Guaranteed bounds on each answer. They tighten until they meet, or a limit or Ctrl-C."""
+        """Guaranteed bounds on each answer. They tighten until they meet, or a limit or Ctrl-C.
+
+        With a `depth`, they come from the proofs that nest at most so many recursive rules.
+        """
         from plp.tasks.approximate.bounds.task import bounds
 
         context = Context(options)
-        return bounds(self._whole(context.budget), goals, given, any, context)
+        inquiry = inquiry_of(self._whole(context.budget), goals, any, given, do, given_after)
+        return bounds(inquiry, Ranking(sort, top, above).checked(), depth, context)
 
     def estimate(
         self,
         *goals: Goal,
         given: Given = None,
         any: bool = False,
+        do: Given = None,
+        given_after: Given = None,
+        sort: bool = False,
+        top: int | None = None,
+        above: float | None = None,
+        depth: int | None = None,
         count: int | None = None,
         seed: int | None = None,
         confidence: float = 0.95,
@@ -295,9 +355,10 @@ class Model:
         from plp.tasks.approximate.sampling.request import request_for
         from plp.tasks.approximate.sampling.task import ESTIMATE_COUNT, estimate
 
-        context = Context(options, jobs, cluster)
-        request = request_for(ESTIMATE_COUNT if count is None else count, seed, any, facts=False)
-        return estimate(self._whole(context.budget), goals, given, request, confidence, context)
+        context, ranking = Context(options, jobs, cluster), Ranking(sort, top, above).checked()
+        request = request_for(ESTIMATE_COUNT if count is None else count, seed, False, depth)
+        inquiry = inquiry_of(self._whole(context.budget), goals, any, given, do, given_after)
+        return estimate(inquiry, request, confidence, ranking, context)
 
     def explain(
         self,
@@ -305,6 +366,8 @@ class Model:
         given: Given = None,
         proofs: int = 3,
         facts: int = 5,
+        *,
+        depth: int | None = None,
         **options: Unpack[Options],
     ) -> Why:
         """The likeliest proofs and the facts that matter most, or why there is no proof."""
@@ -312,13 +375,31 @@ class Model:
 
         refuse_markov_network(self._program, "an explanation by proofs")
         context = Context(options)
-        return explain(self._whole(context.budget), goal, given, proofs, facts, context)
+        return explain(self._whole(context.budget), goal, given, proofs, facts, depth, context)
+
+    def importance(
+        self,
+        goal: Goal,
+        given: Given = None,
+        by: str = "fussell_vesely",
+        top: int | None = None,
+        **options: Unpack[Options],
+    ) -> Importances:
+        """Four measures of how much each fact matters to the goal, sorted `by` one of them."""
+        from plp.tasks.explain.importance import importance
+
+        refuse_markov_network(self._program, "the importance of facts")
+        context, top = Context(options), Ranking(top=top).checked().top
+        return importance(self._whole(context.budget), goal, given, by, top, context)
 
     def sample(
         self,
         *goals: Goal,
         given: Given = None,
         any: bool = False,
+        do: Given = None,
+        given_after: Given = None,
+        depth: int | None = None,
         count: int = 1,
         seed: int | None = None,
         facts: bool = False,
@@ -332,8 +413,9 @@ class Model:
 
         if facts:
             refuse_markov_network(self._program, "a sample of the facts")
-        context, request = Context(options, jobs, cluster), request_for(count, seed, any, facts)
-        return sample(self._whole(context.budget), goals, given, request, context)
+        context, request = Context(options, jobs, cluster), request_for(count, seed, facts, depth)
+        inquiry = inquiry_of(self._whole(context.budget), goals, any, given, do, given_after)
+        return sample(inquiry, request, context)
 
     def draw(
         self, *goals: Goal, given: Given = None, limit: int = 60, **options: Unpack[Options]
@@ -363,15 +445,23 @@ class Model:
         self,
         *goals: Goal,
         any: bool = False,
-        limit: int = DEFAULT_PROOFS,
+        limit: int | None = None,
+        size: int | None = None,
+        above: float | None = None,
+        depth: int | None = None,
         **options: Unpack[Options],
     ) -> Iterator[Dnf]:
-        """For each answer, up to `limit` of its proofs over the probabilistic facts, best first."""
-        from plp.tasks.explain.dnf import dnfs
+        """For each answer, its minimal proofs over the probabilistic facts, best first.
+
+        They are the first 20, or all that have at most `size` choices and are likelier than
+        `above`. `limit` cuts either list.
+        """
+        from plp.tasks.explain.dnf import ProofLimits, dnfs
 
         refuse_markov_network(self._program, "a DNF")
         context = Context(options)
-        return dnfs(self._whole(context.budget), goals, any, limit, context)
+        limits = ProofLimits(limit, size, above)
+        return dnfs(self._whole(context.budget), goals, any, limits, depth, context)
 
     def extend(self, *clauses: str | Term | Source, **options: Unpack[Options]) -> Model:
         """This model with more clauses, as text or as terms."""
@@ -426,22 +516,32 @@ class Model:
         name: str,
         rows: Iterable[Any] | Path,
         probability: str | int | Iterable[float] | None = None,
+        *,
+        columns: Sequence[str | int] | None = None,
+        blanks: Literal["skip", "keep"] | None = None,
         **options: Unpack[Options],
     ) -> Model:
         """This model with a fact `name(...)` for each row.
 
         The rows are tuples, a NumPy array, a frame or a Series, or the path of a CSV, TSV or
         SQLite file. `probability` is a column, by name or position, or has a number for each row.
+        `columns` are those of the arguments, in their order. A row that has a blank among them is
+        left out if `blanks` is "skip", and has the atom `''` there if it is "keep".
         """
-        from plp.grounding.data.facts import facts_of, table_of
+        from plp.grounding.data.facts import TableFacts, table_of
 
         if not isinstance(name, str):
             raise PlpError(f"with_facts starts with the name of a predicate, not {name!r:.40}")
-        budget, table = _reading_budget(options), table_of(name, rows)
-        facts = facts_of(table, probability, self._settings.any_labels)
-        arity = len(table.columns) - isinstance(probability, (str, int)) if table.columns else None
-        program = add_facts(self._whole(budget), table.name, facts, budget, arity, table.optional)
-        return self._with(program)
+        if blanks not in (None, "skip", "keep"):
+            raise PlpError(f'blanks is "skip" or "keep", not {blanks!r:.40}')
+        budget, table = _reading_budget(options), table_of(name, rows, blanks is not None)
+        facts = TableFacts(table, probability, columns, blanks == "skip", self._settings.any_labels)
+        return self._with(add_facts(self._whole(budget), facts, budget))
+
+    @property
+    def tables(self) -> list[str]:
+        """For each table that was loaded: its predicate, how many rows it gave, and its origin."""
+        return [table.summary for table in self._program.database.tables]
 
     def __str__(self) -> str:
         operators, clauses = self._program.operators, self._whole(Budget()).clauses()

@@ -47,6 +47,11 @@ class Scaled:
         """Clamp a probability that rounding has pushed above 1."""
         return Scaled(1.0) if self.exponent == 0.0 and self.mantissa > 1.0 else self
 
+    def is_below(self, other: "Scaled") -> bool:
+        if self.is_zero() or other.is_zero() or self.exponent == other.exponent:
+            return self.mantissa < other.mantissa
+        return self.exponent < other.exponent
+
     def is_zero(self) -> bool:
         return self.mantissa == 0.0
 

@@ -11,8 +11,8 @@ _GRACE_SECONDS = 0.25
 _LONGEST_SECONDS = 1e8  # Timers take no more on some systems.
 
 
-class Overdue(BaseException):
-    """Carries a `LimitError` past any `except Exception`, as `KeyboardInterrupt` passes it."""
+class Overdue(KeyboardInterrupt):
+    """Carries a `LimitError` past any `except Exception`, and stops the work as Ctrl-C does."""
 
 
 class Alarm:

@@ -5,21 +5,25 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence, Sized
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from plp.cli import render
 from plp.cli.console import Console
 from plp.errors import Note
 from plp.grounding.data.suffixes import is_evidence_file
 from plp.inference.context import Context, Engine, Options
+from plp.results.answers import AnswerTable
 from plp.syntax.goals import Goal
-from plp.tasks.query.result import Answers
 
 if TYPE_CHECKING:
     from plp.cli.flags import Flags
     from plp.model import Model
 
 Lines = Iterable[str]
+
+# The flags that `query` and `sample` share, by their keywords.
+QUESTION = ("given", "any", "do", "given_after")
+RANKING = ("sort", "top", "above")
 
 ONE_GOAL = "one goal; to ask for several at once, join them with commas"
 
@@ -43,6 +47,12 @@ class Command:
     goal: Sequence[Goal] = []
     given: Sequence[Goal] = []
     any = False
+    do: Sequence[Goal] = []
+    given_after: Sequence[Goal] = []
+    sort = False
+    top: int | None = None
+    above: float | None = None
+    depth: int | None = None
     seed: int | None = None
     format = "text"
     output: str | None = None
@@ -50,6 +60,7 @@ class Command:
     combine = False
     facts: Sequence[str] = []
     probability: Sequence[str] = []
+    blanks: Literal["skip", "keep"] | None = None
     evidence: str | None = None
     python: Sequence[str] = []
     arg: Sequence[str] = []
@@ -72,6 +83,10 @@ class Command:
     def misuse(self) -> str:
         """What is wrong with this combination of flags, if anything."""
         return ""
+
+    def keywords(self, *names: str) -> dict[str, Any]:
+        """Some flags, as the keywords of a call."""
+        return {name: getattr(self, name) for name in names}
 
     def is_anytime(self) -> bool:
         """Whether the time limit ends the work with a result, which must then be printed."""
@@ -126,7 +141,7 @@ class Job:
         self.options = options
         self.path = path
         self.heading = heading or {}
-        self.answer_lines: Callable[[Answers], Lines] = render.answer_lines
+        self.answer_lines: Callable[[AnswerTable[Any]], Lines] = render.answer_lines
         self._load = load
 
     @cached_property
@@ -142,6 +157,16 @@ class Job:
         import json
 
         return [json.dumps(self.heading | fields, ensure_ascii=False) + "\n"]
+
+    def table(
+        self, answers: AnswerTable[Any], format: str, key: str, more: Iterable[tuple[str, object]]
+    ) -> Lines:
+        """Answers, bounds or estimates. In JSON they go under the key, before `more`."""
+        if format == "json":
+            return render.answers_json(answers, self.heading, key, more)
+        if format == "csv":
+            return render.csv_lines(answers.columns(tiny_as_text=True))
+        return render.answers_prolog(answers) if format == "prolog" else self.answer_lines(answers)
 
     def warn(self, message: str, hint: str = "") -> None:
         self.console.warn([Note(message, None, hint)])

@@ -80,6 +80,7 @@ class Console:
         progress = self._show_progress if self._screen else None
         watch = Watch(limits.timeout, limits.memory, progress)
         watch.plan = [] if limits.plan else None
+        watch.on_warning = lambda note: self.warn([note])
         if not limits.is_anytime():
             self._alarm.set(watch)
         try:

@@ -43,6 +43,21 @@ class Flags(argparse.ArgumentParser):
     def any(self) -> None:
         self.switch("--any", help="merge the answers of each goal")
 
+    def interventions(self) -> None:
+        help = "set ATOM (\\+ATOM: false) whatever its rules say; with evidence, a counterfactual"
+        self.add("--do", action="append", metavar="ATOM", help=help)
+        help = "as --given, about the world after --do"
+        self.add("--given-after", action="append", metavar="GOAL", help=help)
+
+    def ranking(self) -> None:
+        self.switch("--sort", help="put the likeliest answers first")
+        self.count("--top", help="keep only the N likeliest answers")
+        self.probability("--above", help="keep only the answers that are likelier than P")
+
+    def depth(self) -> None:
+        help = "use only the proofs that nest at most N recursive rules"
+        self.count("--depth", help=help, may_be_zero=True)
+
     def formats(self, *others: str) -> None:
         choices = ["text", "json", *others]
         self.add("--format", type=_format, choices=choices, help="the form of the result")
@@ -64,6 +79,9 @@ class Flags(argparse.ArgumentParser):
 
     def real(self, *names: str, metavar: str, help: str, may_be_zero: bool = False) -> None:
         self.add(*names, type=_amount if may_be_zero else _positive, metavar=metavar, help=help)
+
+    def probability(self, *names: str, help: str) -> None:
+        self.add(*names, type=_probability, metavar="P", help=help)
 
     def ignored(self, spelling: str, reason: str) -> None:
         """Accept a flag of ProbLog's, like `-k --knowledge VALUE`, that changes no result here."""
@@ -90,13 +108,19 @@ class Flags(argparse.ArgumentParser):
         add = self.add_argument_group("loading").add_argument
         many, switch = partial(add, action="append"), partial(add, action="store_true")
         switch("--combine", help="make one program of the files")
-        many("--facts", metavar="[NAME=]FILE", help="add a CSV, TSV or SQLite file's rows as facts")
+        facts = "add a CSV, TSV or SQLite file's rows as facts; NAME(COLUMN,...) picks the columns"
+        many("--facts", metavar="[NAME=]FILE", help=facts)
         many("--probability", metavar="COLUMN", help="a column of --facts with probabilities")
+        self.blanks(add)
         add("--evidence", metavar="FILE", help="observe a network's variables, in UAI's format")
         many("--python", metavar="FILE", help="run this file, and use its @plp.predicate functions")
         many("-a", "--arg", help="add an argument to cmd_args/1")
         switch("--normalize", help="rescale disjunctions that add up to nearly 1")
         switch("--no-plan", help="run every clause as it is written")
+
+    def blanks(self, add: Callable[..., object] | None = None) -> None:
+        help = "skip the rows of --facts that have a blank, or keep it as ''"
+        (add or self.add)("--blanks", choices=("skip", "keep"), help=help)
 
     def output_and_limits(self) -> None:
         help = "write the result to FILE, whole or not at all"
@@ -165,5 +189,6 @@ def _number(text: str, kind: type, fits: Callable[[Any], bool], wanted: str) -> 
 
 _positive = partial(_number, kind=float, fits=lambda x: x > 0, wanted="a positive number")
 _amount = partial(_number, kind=float, fits=lambda x: 0 <= x < inf, wanted="a number from 0 up")
+_probability = partial(_number, kind=float, fits=lambda x: 0 <= x <= 1, wanted="a probability")
 _count = partial(_number, kind=int, fits=lambda n: n > 0, wanted="a positive whole number")
 _natural = partial(_number, kind=int, fits=lambda n: n >= 0, wanted="a whole number from 0 up")

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from plp.cli.command import Command
 from plp.cli.console import Console
@@ -36,7 +36,9 @@ class ModelLoader:
         command, watch = self._command, options["watch"]
         model = Model(self._settings, os.curdir)
         if self.facts:
-            model = with_tables(model, self.facts, command.probability, watch)
+            model = with_tables(model, self.facts, command.probability, command.blanks, watch)
+            for table in model.tables:
+                self._console.remark(f"loaded {table}")
         for path in files:
             if path == "-":
                 model = model.extend(read_input(path), watch=watch)
@@ -78,25 +80,32 @@ def table_path(given: str) -> str:
 
 
 def with_tables(
-    model: Model, files: Sequence[str], probabilities: Sequence[str], watch: Watch
+    model: Model,
+    files: Sequence[str],
+    probabilities: Sequence[str],
+    blanks: Literal["skip", "keep"] | None,
+    watch: Watch,
 ) -> Model:
     """Add the tables of each `[NAME=]FILE`. Each may have one of the columns of `probabilities`."""
     from plp.grounding.data.facts import tables_in
+    from plp.grounding.data.tables import name_and_columns
 
     columns: list[str] = []
     unused = dict.fromkeys(probabilities)
     for given in files:
         path = table_path(given)
-        for table in tables_in(path, given.removesuffix(path).removesuffix("=")):
-            found = {name: at for name in probabilities if (at := table.position(name)) is not None}
+        name, chosen = name_and_columns(given.removesuffix(path).removesuffix("="))
+        for table in tables_in(path, name, blanks is not None):
+            found = {it: at for it in probabilities if (at := table.position(it)) is not None}
             if len(set(found.values())) > 1:
                 message = f"{table.name} has several columns of probabilities: {', '.join(found)}"
                 raise PlpError(message, hint="name only one of them, or rename the others")
             column = next(iter(found.values()), None)
-            model = model.with_facts(table.name, table, column, watch=watch)
+            model = model.with_facts(
+                table.name, table, column, columns=chosen, blanks=blanks, watch=watch
+            )
             columns += table.columns
-            for name in found:
-                unused.pop(name, None)
+            unused = {each: None for each in unused if each not in found}
     if unused:
         hint = f"their columns are {', '.join(dict.fromkeys(columns))}"
         raise PlpError(f"no table has the column {', '.join(unused)}", hint=hint)

@@ -1,6 +1,6 @@
 """Results and errors as lines of text, JSON or CSV."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from plp.circuit.scaled import Scaled
 from plp.cli.alarm import Overdue
 from plp.errors import LimitError, Note, PlpError, Span
+from plp.results.answers import AnswerTable
 from plp.results.keys import TermMap
 from plp.syntax.operators import Operators
 from plp.syntax.writer import write
@@ -21,46 +22,67 @@ _COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "place": "1", "rem
 _FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 
 
-def answer_lines(answers: Answers) -> Iterator[str]:
-    text_at, exact_at = answers.text_at, answers.exact_at
-    return (f"{text_at(index)}:\t{exact_at(index).text()}\n" for index in range(len(answers)))
+def answer_lines(answers: AnswerTable[Any]) -> Iterator[str]:
+    if isinstance(answers, Answers) and not answers.unfinished:  # There may be millions.
+        text_at, exact_at = answers.text_at, answers.exact_at
+        return (f"{text_at(index)}:\t{exact_at(index).text()}\n" for index in range(len(answers)))
+    return (_line(table, at, table is not answers) for table, at in answers.rows())
 
 
-def answers_json(answers: Answers, **first: str) -> Iterator[str]:
-    """The answers as one JSON object on one line, in pieces of one answer each."""
+def _line(table: AnswerTable[Any], at: int, is_marked: bool) -> str:
+    text, figure = table.text_at(at), table.figure_at(at)
+    if figure.status == "unfinished":
+        return f"% Unfinished: {text}\n"
+    return f"{text}:\t{figure.text()}" + (f"\t% {figure.status}\n" if is_marked else "\n")
+
+
+def answers_json(
+    answers: AnswerTable[Any],
+    first: Mapping[str, object],
+    key: str,
+    last: Iterable[tuple[str, object]],
+) -> Iterator[str]:
+    """One JSON object on one line, in pieces of one answer each. The `last` fields may be slow."""
     from json import JSONEncoder
 
     encode = JSONEncoder(ensure_ascii=False).encode
-    yield encode({**first, "answers": []}).removesuffix("]}")
+    yield encode({**first, key: []}).removesuffix("]}")
     for index in range(len(answers)):
-        answer = {"atom": answers.text_at(index), "bindings": answers.plain_bindings_at(index)}
-        text = encode(answer | probability_fields(answers.exact_at(index)))
+        text = encode(answer_fields(answers, index))
         yield f", {text}" if index else text
     yield "]"
-    if answers.log_partition_function is not None:
-        yield f', "log_partition_function": {encode(answers.log_partition_function)}'
     try:
-        evidence = probability_fields(answers.exact_evidence)
+        for name, value in last:
+            yield f", {encode(name)}: {encode(value)}"
     except (LimitError, Overdue):  # In a Markov network it may be far harder than the answers.
         yield ', "evidence": null}\n'
         raise
-    yield f', "evidence": {encode(evidence)}}}\n'
+    yield "}\n"
 
 
-def answers_prolog(answers: Answers, operators: Operators) -> Iterator[str]:
-    """Facts, as ProbLog's `--format prolog` has them."""
-    for index in range(len(answers)):
-        start = write(Term("problog_result", answers.term_at(index)), operators).removesuffix(")")
-        yield f"{start}, {answers.exact_at(index).text()}).\n"
+def answer_fields(answers: AnswerTable[Any], at: int) -> dict[str, object]:
+    fields = {"atom": answers.text_at(at), "bindings": answers.plain_bindings_at(at)}
+    figure = answers.figure_at(at)
+    numbers = figure.numbers()
+    logs = {} if figure.status == "estimate" else numbers
+    plain = {name: figure.cell(name) for name in numbers}
+    return fields | plain | {f"log_{name}": log_field(number) for name, number in logs.items()}
 
 
-def answers_csv(answers: Answers) -> Iterator[str]:
+def answers_prolog(answers: AnswerTable[Any]) -> Iterator[str]:
+    """Facts, as ProbLog's `--format prolog` has them. What is not exact is a comment."""
+    for table, at in answers.rows():
+        if (figure := table.figure_at(at)).status != "exact":
+            yield "% " + _line(table, at, True).removeprefix("% ")
+            continue
+        result = write(Term("problog_result", table.term_at(at)), table.listing.operators)
+        yield f"{result.removesuffix(')')}, {figure.text()}).\n"
+
+
+def csv_lines(columns: dict[str, list[Any]]) -> Iterator[str]:
     import csv
     from types import SimpleNamespace
 
-    columns = answers.columns()
-    exacts = map(answers.exact_at, range(len(answers)))
-    columns["probability"] = [float(exact) or exact.text(17) for exact in exacts]
     # The writer quotes a cell for the characters of its own line ending only, so that has both.
     # It returns what `write` does.
     writer = csv.writer(SimpleNamespace(write=str), lineterminator="\r\n")
@@ -74,7 +96,9 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if is_risky else cell
 
 
-def probability_fields(exact: Scaled) -> dict[str, Any]:
+def probability_fields(exact: Scaled | None) -> dict[str, Any]:
+    if exact is None:
+        return {"probability": None, "log_probability": None}
     return {"probability": float(exact), "log_probability": log_field(exact)}
 
 

@@ -43,7 +43,7 @@ def helped_by_backbone(
         return found if len(found) > _WORTH_A_RESTART * len(variables) else set()
 
     steps = max(0, _PATIENCE - _STEPS_PER_LITERAL * sum(map(len, clauses)))
-    result = within(steps, budget, partial(compile, clauses), lambda: bool(fixed()))
+    result = within(steps, budget, partial(compile, clauses), lambda _: bool(fixed()))
     if result is None:
         budget.watch.begin("simplifying").count("backbone literals", len(fixed()))
         rest = list(filter(fixed().isdisjoint, clauses))

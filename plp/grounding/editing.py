@@ -3,16 +3,17 @@
 An edited clause keeps its place and its source line, so that the lineage keeps its shape.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from plp.errors import PlpError, ProgramError
 from plp.grounding.clauses.code import INHIBITED, INHIBITORS, USER, functor_in, key_of, space_of
+from plp.grounding.clauses.cursor import candidate_rows
 from plp.grounding.clauses.database import Block, Database, Predicate
 from plp.grounding.clauses.listing import statement_at
 from plp.grounding.clauses.statements import ClauseWriter
 from plp.grounding.program import Program, layer_over
-from plp.grounding.storage.cells import Cells
+from plp.grounding.storage.cells import CellMap
 from plp.limits import Budget
 from plp.syntax.goals import Goal, asked
 from plp.syntax.shapes import Indicator, shaped
@@ -39,7 +40,7 @@ def matching_clauses(program: Program, pattern: Goal, budget: Budget) -> list[Va
 
 def without(program: Program, pattern: Goal, budget: Budget) -> Program:
     heads = _required(program, pattern, budget)
-    return _edited(program, heads, {head.position: None for head in heads}, budget)
+    return _edited(program, heads, {head.position: None for head in heads})
 
 
 def with_weights(program: Program, weights: Mapping[Any, float], budget: Budget) -> Program:
@@ -52,7 +53,7 @@ def with_weights(program: Program, weights: Mapping[Any, float], budget: Budget)
             heads.append(head)
             labels.setdefault(head.position, {})[head.number] = as_probability(weight)
     edits = {at: _relabelled(statement, labels[at]) for at, statement, _ in heads}
-    return _edited(program, heads, edits, budget)
+    return _edited(program, heads, edits)
 
 
 def _required(program: Program, pattern: Goal, budget: Budget) -> list[Head]:
@@ -60,7 +61,7 @@ def _required(program: Program, pattern: Goal, budget: Budget) -> list[Head]:
     if heads := list(_matching(program, goal.term, budget)):
         return heads
     hint = "a pattern is a head, a clause or name/arity"
-    for head in heads_of(program.database, lambda named: named == indicator(goal.term), budget):
+    for head in _candidates(program, goal.term, budget):
         general = Statement(head.statement).heads[head.number]
         if is_instance(goal.term, general):
             hint = f"it is an instance of {general}, which can only be changed as a whole"
@@ -76,9 +77,8 @@ def _matching(program: Program, pattern: Value, budget: Budget) -> Iterator[Head
         )
         return
     parts, has_body = Statement(pattern), shaped(pattern, ":-", 2) is not None
-    first = indicator(negated_head(parts.heads[0]) or parts.heads[0])
     model = [parts.heads, parts.labels or Var(), parts.body if has_body else Var()]
-    for head in heads_of(program.database, lambda named: named == first, budget):
+    for head in _candidates(program, negated_head(parts.heads[0]) or parts.heads[0], budget):
         found = Statement(head.statement)
         shown = slice(None) if len(parts.heads) > 1 else slice(head.number, head.number + 1)
         if is_instance([found.heads[shown], found.labels[shown], found.body], model):
@@ -90,9 +90,24 @@ def heads_of(
 ) -> Iterator[Head]:
     """Each head of each clause of the predicates whose indicators are wanted."""
     for predicate in _predicates(database, wanted):
-        for block, row in _rows(predicate, budget):
-            statement = statement_at(database.store, predicate, block, row)
-            yield Head(block.position(row), statement, block.head_number(row))
+        rows = ((block, row) for block in predicate.blocks for row in range(block.rows.count))
+        yield from _heads_in(database, predicate, rows, budget)
+
+
+def _candidates(program: Program, head: Value, budget: Budget) -> Iterator[Head]:
+    """The heads that may unify with this one, found by the indexes that questions use."""
+    database = program.database.layer()
+    for predicate in _predicates(database, indicator(head).__eq__):
+        yield from _heads_in(database, predicate, candidate_rows(database, predicate, head), budget)
+
+
+def _heads_in(
+    database: Database, predicate: Predicate, rows: Iterable[tuple[Block, int]], budget: Budget
+) -> Iterator[Head]:
+    for block, row in rows:
+        budget.spend(_STEPS_PER_ROW)
+        statement = statement_at(database.store, predicate, block, row)
+        yield Head(block.position(row), statement, block.head_number(row))
 
 
 def _predicates(database: Database, wanted: Callable[[Indicator], bool]) -> list[Predicate]:
@@ -102,13 +117,6 @@ def _predicates(database: Database, wanted: Callable[[Indicator], bool]) -> list
         if space_of(predicate.key) in (USER, INHIBITORS)
         and wanted(database.indicator(predicate.key))
     ]
-
-
-def _rows(predicate: Predicate, budget: Budget) -> Iterator[tuple[Block, int]]:
-    for block in predicate.blocks:
-        for row in range(block.rows.count):
-            budget.spend(_STEPS_PER_ROW)
-            yield block, row
 
 
 def _as_term(statement: Value) -> Term:
@@ -123,16 +131,19 @@ def _relabelled(statement: Value, weights: dict[int, float]) -> Value:
     return compound(whole.name, whole.args, _as_term(statement).offset)
 
 
-def _edited(program: Program, heads: list[Head], edits: _Edits, budget: Budget) -> Program:
+def _edited(program: Program, heads: list[Head], edits: _Edits) -> Program:
     """The program with another statement, or none, at the position of each head."""
     parent = program.database
     database = layer_over(program)
     names = {name for head in heads for name in defined_by(_as_term(head.statement))}
-    touched = [
-        predicate
+    positions = CellMap()
+    for position in edits:
+        positions.put(position, 0)
+    found = {
+        predicate: [block.rows_at(positions) for block in predicate.blocks]
         for predicate in _predicates(parent, names.__contains__)
-        if any(block.position(row) in edits for block, row in _rows(predicate, budget))
-    ]
+    }
+    touched = {predicate: rows for predicate, rows in found.items() if any(rows)}
     # The new statements are written to empty predicates, and then take the places of the old.
     for predicate in touched:
         database.replace(predicate.key)
@@ -144,24 +155,24 @@ def _edited(program: Program, heads: list[Head], edits: _Edits, budget: Budget) 
             offset = statement.offset if 0 <= statement.offset < position else 0
             writer.origin = position - offset
             writer.add(compound(statement.name, statement.args, offset))
-    for old in touched:
-        _merge(old, edits, database, budget)
+    for old, rows in touched.items():
+        _merge(old, rows, database)
     return Program(database, program.warnings)
 
 
-def _merge(old: Predicate, edits: _Edits, database: Database, budget: Budget) -> None:
+def _merge(old: Predicate, edited_rows: list[list[int]], database: Database) -> None:
+    """Put the clauses that were written in the places of the edited rows, or else drop those."""
     written = {
-        (block.position(row), block.head_number(row)): (block, row)
-        for block, row in _rows(database.writable(old.key), budget)
+        (block.position(row), block.head_number(row)): (block.clauses[row], block.weights[row])
+        for block in database.writable(old.key).blocks
+        for row in range(block.rows.count)
     }
-    merged, args = database.replace(old.key), Cells()
+    merged = database.replace(old.key)
     merged.imported, merged.uncached = old.imported, old.uncached
-    for block, row in _rows(old, budget):
-        position, head = block.position(row), block.head_number(row)
-        if position in edits:
-            if edits[position] is None:
-                continue
-            block, row = written[position, head]
-        block.rows.read(row, args)
-        merged.block_at_end().add(args, block.clauses[row], position, head, block.weights[row])
-        merged.count_in(block.clauses[row], block.weights[row])
+    for block, rows in zip(old.blocks, edited_rows, strict=True):
+        if rows and written:
+            changes = {row: written[block.position(row), block.head_number(row)] for row in rows}
+            block = block.with_clauses(changes)
+        elif rows:
+            block = block.without_rows(rows)
+        merged.add_block(block)

@@ -7,13 +7,13 @@ stand. Any other runs as a goal once everything is read.
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
 from plp.errors import Note, PlpError, ProgramError, Source
 from plp.grounding.clauses.code import NOWHERE
-from plp.grounding.clauses.database import Database
+from plp.grounding.clauses.database import Database, LoadedTable
 from plp.grounding.clauses.declarations import declare, name_in, set_flag
 from plp.grounding.clauses.grammar import grammar_clause
 from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, ON_REQUEST, library_source
@@ -31,6 +31,9 @@ from plp.syntax.shapes import Indicator, as_goal, conjunction, operands, rename_
 from plp.syntax.statements import QUESTIONS, defined_by, indicator_of, listed
 from plp.syntax.writer import shown
 from plp.terms import Term, Value, Var, compound
+
+if TYPE_CHECKING:
+    from plp.grounding.data.facts import TableFacts
 
 MAX_NESTED_FILES: Final = 50
 _STEPS_PER_CLAUSE: Final = 20
@@ -68,25 +71,23 @@ class Loader:
     def add_all(self, clauses: list[Value]) -> None:
         self._add_each(clauses, _File(NOWHERE, None, 0))
 
-    def add_table(
-        self,
-        name: str,
-        rows: Iterable[tuple[object, tuple[Value, ...]]],
-        arity: int | None,
-        optional: bool,
-    ) -> None:
-        """Add a fact for each row: its probability, or None if it is certain, and its arguments.
+    def add_table(self, facts: "TableFacts") -> None:
+        """Add a fact for each row.
 
         An `optional` table that cannot be loaded is an error only once its predicate is called.
         """
+        name, arity, optional = facts.name, facts.arity, facts.optional
         if optional and (name, arity) in QUESTIONS:
             message = f"the table {name} is left out: its rows would be read as {name}/{arity}"
             self.warnings.append(Note(message, None, f"if that is meant, use --facts {name}=FILE"))
             return
         try:
-            for probability, args in rows:
+            first = self.database.next_position
+            for probability, args in facts.rows:
                 self._budget.spend(_STEPS_PER_CLAUSE)
                 self._writer.add_row(name, probability, args)
+            positions = range(first, self.database.next_position)
+            self.database.tables += (LoadedTable(positions, facts.place_of_row, facts.summary()),)
             if arity is not None:
                 self._writer.predicate(name, arity)
         except ProgramError as error:
@@ -201,7 +202,7 @@ class Loader:
 
     def _load_tables(self, args: tuple[Value, ...], file: _File) -> None:
         from plp.grounding.data.databases import database_tables
-        from plp.grounding.data.facts import facts_of
+        from plp.grounding.data.facts import TableFacts
         from plp.grounding.data.sheets import read_sheet
 
         path = _path(args[0], file, "")
@@ -209,8 +210,7 @@ class Loader:
         self._writer.origin = NOWHERE
         tables = [read_sheet(path, name_in(args[1]))] if len(args) == 2 else database_tables(path)
         for table in tables:
-            arity = len(table.columns) or None
-            self.add_table(table.name, facts_of(table, None), arity, table.optional)
+            self.add_table(TableFacts(table))
 
     # Files
 

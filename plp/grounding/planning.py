@@ -12,9 +12,14 @@ __all__ = ["Fidelity", "OutcomeTest", "planning_policy"]
 
 
 def planning_policy(
-    program: Program, budget: Budget, fidelity: Fidelity, has_weight_function: bool
+    program: Program,
+    budget: Budget,
+    fidelity: Fidelity,
+    has_weight_function: bool,
+    depth: int | None = None,
 ) -> TablingPolicy:
     """A policy that plans, unless the host forbids it; from the start, if the plan is shown."""
+    fidelity = fidelity if depth is None else Fidelity.RULES  # A depth counts the user's rules.
 
     @cache  # Subqueries share it.
     def new_planner() -> Planning:
@@ -23,6 +28,7 @@ def planning_policy(
         return QueryPlanner(program.database, budget, fidelity, has_weight_function)
 
     policy = TablingPolicy()
+    policy.depth = depth
     policy.new_planner = new_planner if program.settings.plan else None
     if budget.watch.plan is not None:
         policy.start_planning()

@@ -1,23 +1,29 @@
 """Programs. A program never changes: adding to it gives a new one that shares the old."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Final, NamedTuple, final
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Final, NamedTuple, final
 
-from plp.errors import Note, Source, Span
+from plp.errors import Note, Place, Source, Span
 from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.code import USER, key_of
-from plp.grounding.clauses.database import Database, HostSettings
+from plp.grounding.clauses.database import Database, HostSettings, Predicate
 from plp.grounding.clauses.listing import listing
 from plp.grounding.foreign import PythonPredicate
 from plp.grounding.garbage import CollectorPaused
 from plp.grounding.loader import Loader
 from plp.grounding.machine.diagnosis import known_indicators
 from plp.grounding.runtime.runtime import Solver
-from plp.grounding.storage.store import ROOT, Store
+from plp.grounding.storage.cells import functor_of
+from plp.grounding.storage.lexicon import Lexicon
+from plp.grounding.storage.store import ROOT
 from plp.limits import Budget
 from plp.syntax.shapes import Indicator
+from plp.syntax.statements import QUESTIONS
 from plp.terms import Value
+
+if TYPE_CHECKING:
+    from plp.grounding.data.facts import TableFacts
 
 
 class LabelledClause(NamedTuple):
@@ -38,6 +44,7 @@ class Program:
         self.operators: Final = database.operators
         self.settings: Final = database.settings
         self.warnings: Final = warnings
+        self._lexicon: Lexicon | None = None
 
     def indicators(self) -> list[Indicator]:
         """The name and arity of each predicate that the program or its host defines."""
@@ -49,14 +56,44 @@ class Program:
     def span(self, position: int) -> Span | None:
         return self.database.span(position)
 
+    def place(self, position: int) -> Place | None:
+        return self.database.place(position)
+
+    def defines(self, indicator: Indicator) -> bool:
+        return self._predicate(indicator) is not None
+
+    def rules_of(self, indicator: Indicator) -> list[tuple[int, Value]]:
+        """The position and the statement of each of its clauses that is not a plain fact."""
+        predicate = self._predicate(indicator)
+        return [(rule.position, rule.statement) for rule in predicate.rules] if predicate else []
+
+    def _predicate(self, indicator: Indicator) -> Predicate | None:
+        name = self.database.store.known_constant(indicator[0])
+        if name is None:
+            return None
+        return self.database.predicate(key_of(functor_of(name, indicator[1]), USER))
+
+    def lexicon(self) -> Lexicon:
+        """The constants that the clauses have, besides what queries and evidence ask about."""
+        if self._lexicon is None:
+            database, lexicon = self.database, Lexicon(self.database.store)
+            for predicate in database.predicates():
+                if database.indicator(predicate.key) not in QUESTIONS:
+                    for block in predicate.blocks:
+                        lexicon.add_rows(block.rows)
+                for goal in [goal for rule in predicate.rules for goal in rule.goals]:
+                    lexicon.add(goal.term)
+                    lexicon.add(goal.second)
+            self._lexicon = lexicon
+        return self._lexicon
+
     def labelled_clauses(self, only: Indicator | None = None) -> list[LabelledClause]:
         """The labelled clauses of one predicate or of all, once for each head's predicate."""
         database = self.database
         if only is None:
             predicates = database.predicates()
         else:
-            key = key_of(Store(database.store).functor_named(only[0], only[1]), USER)
-            predicates = [each for each in [database.predicate(key)] if each is not None]
+            predicates = [each for each in [self._predicate(only)] if each is not None]
         return [
             LabelledClause(rule.position, rule.statement, rule.annotation.labels)
             for predicate in predicates
@@ -64,9 +101,9 @@ class Program:
             if rule.annotation is not None
         ]
 
-    def clauses(self) -> Iterator[Value]:
-        """Directives and clauses that load as this program."""
-        return listing(self.database)
+    def clauses(self, with_data: bool = True) -> Iterator[Value]:
+        """Directives and clauses that load as this program, or as all of it but its data."""
+        return listing(self.database, [] if with_data else self.database.data_positions())
 
 
 def empty_program(
@@ -119,15 +156,7 @@ def add_clauses(program: Program, clauses: list[Value], budget: Budget, solver: 
         return Program(loader.finish(solver), program.warnings + loader.warnings)
 
 
-def add_facts(
-    program: Program,
-    name: str,
-    rows: Iterable[tuple[Any, tuple[Value, ...]]],
-    budget: Budget,
-    arity: int | None = None,
-    optional: bool = False,
-) -> Program:
-    """Add a table's rows, as `Loader.add_table` does."""
+def add_facts(program: Program, facts: "TableFacts", budget: Budget) -> Program:
     loader = Loader(program.database, budget)
-    loader.add_table(name, rows, arity, optional)
+    loader.add_table(facts)
     return Program(loader.database, program.warnings + loader.warnings)

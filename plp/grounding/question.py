@@ -5,7 +5,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from plp.arrays import Ints
-from plp.errors import EvidenceError, ProgramError, Span
+from plp.errors import EvidenceError, Place, ProgramError, Span
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import NOWHERE
 from plp.grounding.clauses.database import Database
@@ -37,6 +37,7 @@ from plp.grounding.storage.cells import (
 )
 from plp.grounding.storage.store import NEGATION
 from plp.grounding.storage.values import Slots, decode
+from plp.grounding.truncation import Truncator
 from plp.limits import Budget
 from plp.lineage.weights import WeightFunction
 from plp.lineage.wellfounded import drop_dead_rules
@@ -57,12 +58,14 @@ def ground(
     fidelity: Fidelity = Fidelity.CHOICES,
     is_ruled_out: OutcomeTest | None = None,
     may_defer: bool = False,
+    depth: int | None = None,
 ) -> "Grounding":
     """Ground the goals, or else the program's queries, with its evidence and the given goals.
 
     With `merge`, each goal has one answer: itself, which holds if the goal has some answer. The
     outcomes that `is_ruled_out` tells are taken for false. With `may_defer`, a question that
     grounds sooner than it would be planned is not planned, whatever the size of its lineage.
+    With a `depth`, proofs that nest more uses of recursive, uncertain rules are left out.
     """
 
     def new_machine(policy: TablingPolicy) -> Machine:
@@ -73,7 +76,7 @@ def ground(
         return machine
 
     stage = budget.watch.begin("grounding")
-    policy = planning_policy(program, budget, fidelity, weight_function is not None)
+    policy = planning_policy(program, budget, fidelity, weight_function is not None, depth)
     policy.may_defer = may_defer
     try:
         with CollectorPaused():
@@ -87,6 +90,19 @@ def ground(
     stage.figures["atoms"] = lineage.atom_count() - 1
     stage.figures["rules"] = lineage.rules.count() - 1
     return grounding
+
+
+def queries_in(program: Program, budget: Budget, solver: Solver) -> list[Value]:
+    """The goals of the program's queries, in the standard order."""
+
+    def declared(machine: Machine) -> list[Value]:
+        store, queries = machine.store, _declared(machine, "query", 1).distinct().items
+        return [decode(store, store.arg(queries[at], 0)) for at in machine.order.ranking(queries)]
+
+    def new_machine(policy: TablingPolicy) -> Machine:
+        return Machine(program.database.layer(), budget, solver, policy)
+
+    return run_with_restarts(new_machine, declared, TablingPolicy())
 
 
 @final
@@ -108,11 +124,19 @@ class Grounding:
         self._goals: Final = Cells()
         self._names: dict[int, list[str]] = {}
         self._terms: Final = Cells()
+        # For each answer: the goal that it belongs to, and the one that gave its literal.
         self._goal_numbers: Final = Ints()
+        self._solved_by: Final = Ints()
         observed = _observe(machine, given)
+        self._truncator: Final = Truncator(machine)
+        self._truncator.observe(observed)
         self.evidence: Final = observed.literals
         self._evidence_terms, self._evidence_positions = observed.terms, observed.positions
-        self._answer(machine, self._freeze_goals(machine))
+        self._goal_positions: Final = self._freeze_goals(machine)
+        self._truncator.close_declarations()
+        self._solution_counts: Final = Ints()
+        self._answer(machine, self._goal_positions)
+        self.truncation: Final = self._truncator.finish(self.answers, self._solved_by)
         # Whether some rules come from a plan, and not from the clauses as they are written.
         self.is_planned = machine.tables.rearrangements > 0
         self.has_deferred_planning = machine.policy.has_deferred
@@ -124,6 +148,19 @@ class Grounding:
         if self._asked is None:
             self._asked = [decode(self.database.store, goal) for goal in self._goals]
         return self._asked
+
+    def goal_count(self) -> i64:
+        return self._goals.size
+
+    def goal_value(self, number: i64) -> Value:
+        return decode(self.database.store, self._goals[number])
+
+    def goal_span(self, number: i64) -> Span | None:
+        return self.database.span(self._goal_positions[number])
+
+    def is_vacuous(self, number: i64) -> bool:
+        """Whether the goal has no proof at all."""
+        return self._solution_counts[number] == 0
 
     def answer_text(self, index: i64) -> str:
         if self._merged:
@@ -157,6 +194,9 @@ class Grounding:
     def evidence_value(self, index: i64) -> Value:
         return decode(self.database.store, self._evidence_terms[index])
 
+    def evidence_place(self, index: i64) -> Place | None:
+        return self.database.place(self._evidence_positions[index])
+
     def evidence_span(self, index: i64) -> Span | None:
         return self.database.span(self._evidence_positions[index])
 
@@ -184,25 +224,31 @@ class Grounding:
         Its literal is that of the ground goal, if it is one: a goal that negates or tests an
         unbound variable may prove less of an instance than asking for it does.
         """
-        terms, literals, numbers, seen = Cells(), Ints(), Ints(), CellMap()
+        terms, literals, numbers, solvers, seen = Cells(), Ints(), Ints(), Ints(), CellMap()
         for number in range(self._goals.size):
             goal = self._goals[number]
             bag = machine.solve(
                 goal, positions[number], SOME_INSTANCE if self._merged else INSTANCES
             )
+            self._solution_counts.push(bag.count())
             is_single = self._merged or is_frozen_ground(goal)
+            self._truncator.close_goal(is_single)
             bag = bag if is_single else distinct_instances(bag, machine.store, machine.budget)
             for index in range(1 if is_single else bag.count()):
                 term = goal if is_single else bag.items[index]
                 if seen.get(term) != ABSENT:
                     if is_single:
-                        literals[seen.get(term)] = bag.any_literal()
+                        literals[seen.get(term)], solvers[seen.get(term)] = (
+                            bag.any_literal(),
+                            number,
+                        )
                     continue
                 if number + 1 < self._goals.size:
                     seen.put(term, terms.size)
                 terms.push(term)
                 literals.push(bag.any_literal() if is_single else bag.literal(index))
                 numbers.push(number)
+                solvers.push(number)
                 if not is_single and not is_frozen_ground(term):
                     _check_open_answer(machine, term, literals.last(), positions[number])
         ranking = machine.order.ranking_of_facts(terms)
@@ -210,6 +256,7 @@ class Grounding:
             self._terms.push(terms[ranking[rank]])
             self.answers.push(literals[ranking[rank]])
             self._goal_numbers.push(numbers[ranking[rank]])
+            self._solved_by.push(solvers[ranking[rank]])
 
 
 def _check_open_answer(machine: Machine, term: i64, literal: i64, position: i64) -> None:
@@ -261,7 +308,9 @@ def _observe(machine: Machine, given: list[Value]) -> Observations:
     if markov := declared_markov_network(machine.database):
         _observe_some(machine, observed, machine.database.encode(markov.args[0]))
     for arity in (1, 2):
+        cut_offs = _count_cut_offs(machine)
         stated = _declared(machine, "evidence", arity).distinct()
+        observed.may_lack_some |= _count_cut_offs(machine) != cut_offs
         for index in range(stated.count()):
             statement, position = stated.items[index], stated.positions[index]
             truth = decode(store, store.arg(statement, 1)) if arity == 2 else "true"
@@ -279,3 +328,7 @@ def _observe(machine: Machine, given: list[Value]) -> Observations:
 
 def _observe_some(machine: Machine, observed: Observations, goal: i64) -> None:
     observed.add_some(goal, machine.solve(goal, NOWHERE, SOME_INSTANCE), NOWHERE)
+
+
+def _count_cut_offs(machine: Machine) -> i64:
+    return 0 if machine.depth_limit is None else machine.depth_limit.count

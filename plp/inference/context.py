@@ -89,8 +89,13 @@ class Context:
         options = self._options
         return lambda: work(Context(options))
 
-    def within(self, steps: float, work: Callable[[Context], T]) -> T | None:
-        """Run the work on a copy of this context with a step budget. None if that runs out."""
+    def within(
+        self,
+        steps: float,
+        work: Callable[[Context], T],
+        gives_up: Callable[[int], bool] = lambda spent: True,
+    ) -> T | None:
+        """Run the work on a copy of this context with a step budget, as `step_budgets.within`."""
         from plp.inference.step_budgets import within
 
         def attempt(budget: Budget) -> T:
@@ -98,7 +103,7 @@ class Context:
             copy.memo, copy._options = self.memo, self._options
             return work(copy)
 
-        return within(steps, self.budget, attempt)
+        return within(steps, self.budget, attempt, gives_up)
 
 
 def _watch_of(options: Options) -> Watch:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from plp.errors import EvidenceError, Note, PlpError, ProgramError, Span
+from plp.grounding.near_names import misspellings
 from plp.grounding.planning import Fidelity, OutcomeTest
 from plp.grounding.program import Program
-from plp.grounding.question import Grounding, ground
+from plp.grounding.question import Grounding, ground, queries_in
 from plp.inference.conflict import Impossible
 from plp.inference.marginals import solve
 from plp.limits import Budget
@@ -26,6 +27,7 @@ def grounded(
     fidelity: Fidelity = Fidelity.CHOICES,
     is_ruled_out: OutcomeTest | None = None,
     may_defer: bool = False,
+    depth: int | None = None,
 ) -> Grounding:
     """Ground the goals, or else the program's queries, with its evidence and what is given."""
     wanted = [asked(goal, program.operators) for goal in goals]
@@ -34,11 +36,21 @@ def grounded(
     try:
         with budget.watch.enforced():
             question = program, terms or None, given_terms, merge
-            manner = weight_function, fidelity, is_ruled_out, may_defer
-            return ground(*question, budget, solve, *manner)
+            grounding = ground(
+                *question, budget, solve, weight_function, fidelity, is_ruled_out, may_defer, depth
+            )
     except ProgramError as error:
         error.span = error.span or span_in_goals(error, wanted + observed)
         raise
+    if is_ruled_out is None:
+        for note in misspellings(program, grounding, wanted, observed):
+            budget.watch.warn(note)
+    return grounding
+
+
+def declared_queries(program: Program, budget: Budget) -> list[Asked]:
+    """The goals that `query/1` has, without grounding them."""
+    return list(map(Asked, queries_in(program, budget, solve)))
 
 
 def span_in_goals(error: PlpError, goals: list[Asked]) -> Span | None:
@@ -52,18 +64,23 @@ def span_in_goals(error: PlpError, goals: list[Asked]) -> Span | None:
 
 
 @contextmanager
-def blaming_evidence(grounding: Grounding, given: list[Asked]) -> Iterator[None]:
+def blaming_evidence(
+    grounding: Grounding, given: list[Asked], later: Grounding | None = None
+) -> Iterator[None]:
     """Within the block, `Impossible` becomes an error that names and locates the observations.
 
-    Its culprits count the program's evidence, then what is `given`, then any goal to be explained.
+    Its culprits count the program's evidence, then what is `given`, and then any goal to be
+    explained, or else the evidence of the `later` grounding.
     """
     try:
         yield
     except Impossible as conflict:
-        raise _contradiction(conflict, grounding, given) from None
+        raise _contradiction(conflict, grounding, given, later) from None
 
 
-def _contradiction(conflict: Impossible, grounding: Grounding, given: list[Asked]) -> EvidenceError:
+def _contradiction(
+    conflict: Impossible, grounding: Grounding, given: list[Asked], later: Grounding | None
+) -> EvidenceError:
     size, culprits = grounding.evidence.size, conflict.culprits
     if size > len(given) and _starts_with_factors(grounding):  # The user did not observe those.
         if culprits == [0]:
@@ -75,7 +92,11 @@ def _contradiction(conflict: Impossible, grounding: Grounding, given: list[Asked
         grounding.evidence_span(index) if index < size - len(given) else _start(given[index - size])
         for index in observed
     ]
-    if len(observed) < len(culprits):
+    if later is not None:
+        after = [later.evidence_text(index - size) for index in culprits if index >= size]
+        texts += [f"{text} after the intervention" for text in after]
+        spans += [None] * len(after)
+    elif len(observed) < len(culprits):
         together = f" with the evidence {', '.join(texts)}" if texts else ""
         message = f"there is nothing to explain: {grounding.answer_text(0)} holds in no world"
         return EvidenceError(message + together, spans[0] if spans else None)

@@ -15,11 +15,12 @@ def within(
     steps: float,
     budget: Budget,
     work: Callable[[Budget], T],
-    gives_up: Callable[[], bool] = lambda: True,
+    gives_up: Callable[[int], bool] = lambda spent: True,
 ) -> T | None:
     """Run the work under a step budget; None if that runs out. Its steps count either way.
 
-    Past its budget, the work goes on for as long as `gives_up` says no.
+    Past its budget, the work goes on for as long as `gives_up` says no. That is told the steps so
+    far, and may do other work meanwhile: so two methods take turns, and neither starts again.
     """
     stage, inner = budget.watch.stage, StepLimit(budget.watch, int(steps), gives_up).budget
     try:
@@ -40,9 +41,10 @@ class StepLimit(Watch):
     """Its `budget` keeps the watch's limits, and raises `StepBudgetSpent` after so many steps."""
 
     def __init__(
-        self, watch: Watch, steps: int, gives_up: Callable[[], bool] = lambda: True
+        self, watch: Watch, steps: int, gives_up: Callable[[int], bool] = lambda spent: True
     ) -> None:
         super().__init__()
+        self.memory, self.on_warning = watch.memory, watch.warn
         self.budget = Budget(self)
         self.stage, self.plan, self.advice = watch.stage, watch.plan, watch.advice
         self._watch = watch
@@ -53,13 +55,16 @@ class StepLimit(Watch):
         self.stage, self.subject = self._watch.begin(name), str
         return self.stage
 
+    def has_used(self, share: float) -> bool:
+        return self._watch.has_used(share)
+
     def look(self) -> None:
         self._watch.subject = self.subject
         self._watch.look()
-        if self.budget.spent > self._steps and self._gives_up():
+        if self.budget.spent > self._steps and self._gives_up(self.budget.spent):
             raise StepBudgetSpent
 
     def reserve(self, size: int) -> None:
-        if size > _BYTES_A_STEP * self._steps and self._gives_up():
+        if size > _BYTES_A_STEP * self._steps and self._gives_up(self.budget.spent):
             raise StepBudgetSpent
         self._watch.reserve(size)

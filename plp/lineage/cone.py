@@ -86,3 +86,13 @@ class Cone:
 
 def cone_of(formula: LogicFormula, literals: Ints) -> Cone:
     return Cone(formula).reset_to(literals)
+
+
+def cone_sizes(formula: LogicFormula, literals: Ints, limit: i64) -> list[int]:
+    """The size of each literal's cone, or the limit if that is less."""
+    cone, sizes = Cone(formula), []
+    for position in range(literals.size):
+        cone.clear()
+        cone.add(literals[position], limit, limit)
+        sizes.append(int(min(cone.size, limit)))
+    return sizes

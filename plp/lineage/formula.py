@@ -8,8 +8,15 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from plp.arrays import CsrRows, Ints, ints_below
-from plp.lineage.graph import NO_TERM, Lineage, Rules
-from plp.lineage.literals import FALSE, index_of, is_negated_atom, is_outcome, is_positive_atom
+from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage, Rules
+from plp.lineage.literals import (
+    FALSE,
+    atom_literal,
+    index_of,
+    is_negated_atom,
+    is_outcome,
+    is_positive_atom,
+)
 
 REQUIRED: Final = -1
 NO_SCC: Final = -1  # The SCC of an atom that lies on no cycle.
@@ -198,3 +205,22 @@ def formula_of(lineage: Lineage) -> LogicFormula:
     formula.outcome_origin = ints_below(formula.choice_of.size)
     formula.index_rules()
     return formula
+
+
+def lineage_of(formula: LogicFormula) -> Lineage:
+    """A rewritten formula as a lineage of its own, in which its literals mean the same."""
+    source, lineage = formula.lineage.choices, Lineage(formula.lineage.symbols)
+    for choice in range(formula.choice_count()):
+        for outcome in range(formula.first_outcome(choice), formula.end_outcome(choice)):
+            at = formula.outcome_origin[outcome]
+            lineage.choices.add_outcome(source.weight[at], source.term[at], source.label[at])
+        origin = formula.choice_origin(choice)
+        lineage.choices.close(source.clause[origin], source.instance[origin])
+    for atom in range(1, formula.atom_count()):
+        lineage.new_atom(formula.lineage.atom_term[formula.origin[atom]])
+    rules = formula.rules
+    for rule in range(rules.count()):
+        for index in range(rules.start(rule), rules.end(rule)):
+            lineage.push(rules.literals[index])
+        lineage.close_rule(atom_literal(rules.head[rule]), NO_CLAUSE)
+    return lineage

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from plp.errors import PlpError
+from plp.errors import PlpError, import_optional
 from plp.syntax.goals import asked
 from plp.syntax.operators import Operators
 from plp.syntax.writer import write
@@ -18,6 +18,19 @@ _SHOWN = 20
 
 class MissingError(PlpError, KeyError):
     """A result has nothing under this name."""
+
+
+class Tabular:
+    """A result that is a table."""
+
+    def columns(self) -> dict[str, list[Any]]:
+        raise NotImplementedError
+
+    def to_pandas(self) -> Any:
+        return import_optional("pandas", "to_pandas").DataFrame(self.columns())
+
+    def to_polars(self) -> Any:
+        return import_optional("polars", "to_polars").DataFrame(self.columns(), strict=False)
 
 
 class TermMap(Mapping[Term | str, T]):

@@ -7,10 +7,11 @@ other threads run.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import inf
 from time import perf_counter
 from typing import TypeVar
 
-from plp.errors import LimitError, Note
+from plp.errors import LimitError, Note, PlpError
 
 T = TypeVar("T")
 
@@ -68,7 +69,11 @@ class Watch:
         # The planner's record: its clauses, if this is a list; and where it could not help.
         self.plan: list[str] | None = None
         self.advice: list[Note] = []
-        self.is_out_of_time = False
+        # Gets each warning about a question, once. By default it becomes a `UserWarning`.
+        self.on_warning: Callable[[Note], None] = _user_warning
+        self._warned: set[str] = set()
+        self.is_out_of_time = self.is_cancelled = False
+        self._deadline = inf
         self._started = self._stage_started = perf_counter()
         self._next_memory_look = _FIRST_MEMORY_LOOK if memory is None else 0.0
         self._expected = self._largest_growth = 0
@@ -90,10 +95,38 @@ class Watch:
     def plan_lines(self) -> list[str]:
         return self.plan or ["% Every clause runs as it is written."]
 
+    def warn(self, note: Note) -> None:
+        if note.message not in self._warned:
+            self._warned.add(note.message)
+            self.on_warning(note)
+
+    def cancel(self) -> None:
+        """Stop the calls that have this watch, as a time limit would. Any thread may do so."""
+        self.is_cancelled = True
+
+    def seconds(self) -> float:
+        return perf_counter() - self._started
+
+    def has_used(self, share: float) -> bool:
+        """Whether there is a time limit, and this share of it has passed."""
+        return self.timeout is not None and self.seconds() > share * self.timeout
+
+    @contextmanager
+    def until(self, seconds: float | None) -> Iterator[None]:
+        """Within the block, the time runs out at most so many seconds after the start."""
+        before, self._deadline = self._deadline, min(self._deadline, seconds or inf)
+        try:
+            yield
+        finally:
+            self._deadline, self.is_out_of_time = before, False
+
     def look(self) -> None:
         """Raise `LimitError` if time or memory has run out."""
-        seconds = perf_counter() - self._started
-        if self.timeout is not None and seconds > self.timeout:
+        seconds = self.seconds()
+        if self.is_cancelled:
+            self.is_out_of_time = True
+            raise self._stop("the caller's request", "")
+        if seconds > self._deadline or (self.timeout is not None and seconds > self.timeout):
             raise self.time_limit_error()
         if seconds >= self._next_memory_look:
             self._next_memory_look = seconds + _MEMORY_INTERVAL
@@ -155,12 +188,19 @@ class Watch:
 
     def time_limit_error(self) -> LimitError:
         self.is_out_of_time = True
-        return self._stop(f"the time limit of {self.timeout:g} s", "raise it with --timeout")
+        seconds = self.timeout or self._deadline
+        return self._stop(f"the time limit of {seconds:g} s", "raise it with --timeout")
 
     def _stop(self, limit: str, hint: str) -> LimitError:
         subject = self.subject()
         where = f"{self.stage.name}: {subject}" if subject else self.stage.name
         return LimitError(f"stopped at {limit}, while {where}", None, hint, tuple(self.advice))
+
+
+def _user_warning(note: Note) -> None:
+    import warnings
+
+    warnings.warn(str(PlpError(*note)), stacklevel=2)
 
 
 def checkpoint(size: int = 0) -> None:

@@ -41,4 +41,5 @@ def measure(path):
 
 if __name__ == "__main__":
     print("| network | plp | toulbar2 | optimum |")
-    sys.exit(not all([measure(Path(name)) for name in sys.argv[1:]]))
+    checks = [measure(Path(name)) for name in sys.argv[1:]]
+    sys.exit(not all(checks))

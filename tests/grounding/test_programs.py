@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from plp.errors import PlpError, Source
+from plp.grounding.data.facts import TableFacts, table_of
 from plp.grounding.foreign import predicate
 from plp.grounding.program import add_facts, consult
 from plp.inference.marginals import solve
@@ -77,13 +78,13 @@ def test_a_listing_loads_as_the_same_program(folder: str) -> None:
 
 
 def test_extending_leaves_the_original_alone() -> None:
-    base = add_facts(
-        load("p(X) :- e(X,_)."), "e", [(None, (n, "a")) for n in range(9000)], Budget()
-    )
+    def with_rows(program, rows, probability=None):
+        return add_facts(program, TableFacts(table_of("e", rows, False), probability), Budget())
+
+    base = with_rows(load("p(X) :- e(X,_)."), [(n, "a") for n in range(9000)])
     programs = [base]
     for number in range(40):
-        rows = [(0.5, (-1, f"new{number}"))]
-        programs.append(add_facts(programs[-1], "e", rows, Budget()))
+        programs.append(with_rows(programs[-1], [(-1, f"new{number}")], [0.5]))
     shorter = consult(base, Source("more", ":- retract(e(5,a))."), None, Budget(), solve)
     assert answers(programs[3], "p(-1)") == {"p(-1)": 0.875}
     assert answers(shorter, "p(5)") == {}

@@ -6,7 +6,7 @@ import pytest
 
 import plp
 from plp.limits import Budget
-from plp.results.observations import Vocabulary, read_examples
+from plp.results.observations import ExampleLayout, Vocabulary, read_examples
 from plp.syntax.operators import STANDARD_OPERATORS
 
 VOCABULARY = Vocabulary(STANDARD_OPERATORS, {("sky", 1), ("Wet", 0)})
@@ -33,7 +33,7 @@ evidence(\\+a).
 
 
 def read(data, columns=None):
-    examples = read_examples(data, VOCABULARY, Budget(), columns)
+    examples = read_examples(data, VOCABULARY, Budget(), ExampleLayout(columns))
     texts = [f"{sign}{atom}" for atom in examples.atoms for sign in ("\\+", "")]
     return [{texts[each] for each in examples.observed(at)} for at in range(len(examples))]
 

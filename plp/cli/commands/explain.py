@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from plp.cli import render
 from plp.cli.command import Command, Job, Lines
 from plp.cli.flags import Flags
+from plp.errors import Place
 from plp.syntax.goals import Goal
 from plp.syntax.operators import Operators
 from plp.syntax.writer import write
-from plp.tasks.explain.result import Place, Step, Why
+from plp.tasks.explain.result import Step, Why
 from plp.terms import Term, is_ground, is_instance
 
 
@@ -30,6 +31,7 @@ class ExplainCommand(Command):
         flags.count("-k", "--proofs", help=f"how many proofs to show ({ExplainCommand.proofs})")
         help = f"how many facts to weigh up ({ExplainCommand.influences})"
         flags.count("--influences", help=help, may_be_zero=True)
+        flags.depth()
         flags.formats()
 
     def run(self, job: Job) -> Lines:
@@ -43,17 +45,25 @@ class ExplainCommand(Command):
 
     def _whys(self, job: Job) -> Iterator[Why]:
         def explained(goal: Goal) -> Why:
-            return job.model.explain(goal, self.given, self.proofs, self.influences, **job.options)
+            counts = self.proofs, self.influences
+            return job.model.explain(goal, self.given, *counts, depth=self.depth, **job.options)
 
         if self.goal:
             yield from map(explained, self.goal)
+            return
+        goals = job.model.queries(**job.options)
+        if goals and all(
+            is_ground(goal.term) for goal in goals
+        ):  # Then none need be answered first.
+            yield from map(explained, goals)
             return
         answers = job.model.query(given=self.given, **job.options)
         if not answers.goals:
             job.hint_at_queries()
         for goal, probability in answers.items():
             why = explained(goal)
-            if not math.isclose(why.probability, probability, rel_tol=1e-6):
+            alone = probability if why.probability is None else why.probability
+            if not math.isclose(alone, probability, rel_tol=1e-6):
                 differs = f"{why.goal} has probability {probability:.8g} as an answer to its query"
                 job.warn(differs, "its clauses cut, or test what is bound; here it is asked alone")
             yield why
@@ -88,6 +98,7 @@ def _fields(why: Why, operators: Operators) -> dict[str, object]:
         **render.probability_fields(why.exact),
         "proofs": proofs,
         "share": why.share,
+        "depth": why.depth,
         "complete": why.complete,
         "ranked": why.ranked,
         "facts": facts,

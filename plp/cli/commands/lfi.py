@@ -8,6 +8,7 @@ from plp.cli.flags import Flags
 from plp.cli.loading import read_input
 from plp.cli.render import by_text
 from plp.files import write_whole
+from plp.syntax.shapes import shaped
 from plp.syntax.writer import write
 
 
@@ -26,9 +27,18 @@ class LfiCommand(Command):
     prior = 0.0
     restarts = 0
     nonormalize = False
+    atom: str | None = None
+    label: str | None = None
+    weight: str | None = None
+    rules = False
 
     def add_flags(self, flags: Flags) -> None:
         flags.add("-O", "--output-model", metavar="FILE", help="write the learned program to FILE")
+        flags.switch("--rules", help="print the learned program, without its data")
+        rows = "each row has the arguments of this atom, as in 'same(left,right)', and a label"
+        flags.add("--atom", metavar="NAME(COLUMN,...)", help=rows)
+        flags.add("--label", metavar="COLUMN", help="says whether the row's atom holds (the last)")
+        flags.add("--weight", metavar="COLUMN", help="says how many times the row counts")
         flags.count("-n", "--max-iterations", help=f"take at most N steps ({self.max_iterations})")
         for names, metavar, help in [
             ("-d --tolerance", "GAIN", f"stop when steps gain less than this ({self.tolerance})"),
@@ -56,6 +66,9 @@ class LfiCommand(Command):
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             fit = job.model.fit(
                 list(map(read_input, self.data)),
+                atom=self.atom,
+                label=self.label,
+                weight=self.weight,
                 prior=self.prior,
                 restarts=self.restarts,
                 seed=self.seed or 0,
@@ -81,8 +94,12 @@ class LfiCommand(Command):
                     "runs": fit.runs,
                     "impossible": fit.impossible,
                     "model": str(fit.model),
+                    "rules": fit.rules,
                 }
             )
+        if self.rules:
+            return [f"% Log-likelihood: {fit.log_likelihood:.8g}\n", fit.rules]
         weights = [round(weight, 8) for weight in fit.weights.values()]
-        parameters = ", ".join(write(each, job.model.operators) for each in fit.parameters)
+        texts = [(write(it, job.model.operators), shaped(it, ":-", 2)) for it in fit.parameters]
+        parameters = ", ".join(f"({text})" if is_rule else text for text, is_rule in texts)
         return [f"{fit.log_likelihood} {weights} [{parameters}] {fit.iterations}\n"]

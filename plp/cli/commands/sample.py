@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from itertools import chain, repeat
-from typing import Any
 
 from plp.cli import render
-from plp.cli.command import Command, Job, Lines
+from plp.cli.command import QUESTION, RANKING, Command, Job, Lines
 from plp.cli.flags import Flags
+from plp.errors import LimitError
+from plp.results.answers import Listing
 from plp.syntax.statements import negated_head
 from plp.syntax.writer import write, write_clause
-from plp.tasks.approximate.result import Atoms, Estimates, Sample
-from plp.tasks.approximate.sampling.task import ESTIMATE_COUNT
+from plp.tasks.approximate.result import Estimates, Sample
+from plp.tasks.approximate.sampling.task import CONFIDENCE, ESTIMATE_COUNT
 from plp.terms import Term, Value
 
 _SEPARATOR = "----------------\n"
-_CONFIDENCE = 0.95
 
 
 class SampleCommand(Command):
@@ -37,16 +37,19 @@ class SampleCommand(Command):
     def add_flags(self, flags: Flags) -> None:
         flags.goals()
         flags.any()
+        flags.interventions()
+        flags.depth()
         flags.count("-N", "-n", "--count", help=f"how many (1; {ESTIMATE_COUNT:,} for --estimate)")
         flags.seed()
         flags.switch("--estimate", help="print each query's frequency and a confidence interval")
-        flags.real("--confidence", metavar="LEVEL", help=f"of the intervals ({_CONFIDENCE})")
+        flags.real("--confidence", metavar="LEVEL", help=f"of the intervals ({CONFIDENCE})")
+        flags.ranking()
         flags.switch("--oneline", help="print each sample on one line")
         flags.switch("--with-facts", help="list the choices too")
         flags.switch("--with-probability", help="print the probability of each sample's choices")
         flags.switch("--as-evidence", help="print examples for lfi, with the false atoms too")
         flags.switch("--strip-tag", help="print each atom's first argument in its place")
-        flags.formats()
+        flags.formats("csv")
         flags.workers()
 
     def misuse(self) -> str:
@@ -55,6 +58,12 @@ class SampleCommand(Command):
             return "--estimate prints no samples, so it takes no flags for their form"
         if self.confidence is not None and not (self.estimate and self.confidence < 1):
             return "--confidence goes with --estimate, and is below 1"
+        if not self.estimate and (
+            self.format == "csv" or self.sort or self.top or self.above is not None
+        ):
+            return "a ranking and CSV go with --estimate"
+        if self.given_after and not self.do:
+            return "--given-after goes with --do"
         if layout and self.format == "json":
             return "--json has one form, which other flags cannot change"
         return ""
@@ -63,17 +72,27 @@ class SampleCommand(Command):
         return self.estimate
 
     def run(self, job: Job) -> Lines:
+        try:
+            yield from self._lines(job)
+        except LimitError as error:
+            if self.depth is None:
+                error.hint = "; or ".join(
+                    filter(None, [error.hint, "limit the proofs with --depth"])
+                )
+            raise
+
+    def _lines(self, job: Job) -> Lines:
         model, goals = job.model, self.goal
-        shared: dict[str, Any] = {"given": self.given, "any": self.any, **job.options}
-        shared |= {"seed": self.seed, "jobs": self.jobs, "cluster": self.cluster}
+        shared = self.keywords(*QUESTION, "depth", "seed", "jobs", "cluster")
+        shared.update(job.options)
         if self.estimate:
-            confidence = self.confidence or _CONFIDENCE
-            estimates = model.estimate(*goals, count=self.count, confidence=confidence, **shared)
-            return self._estimates(job, estimates)
+            shared |= self.keywords(*RANKING, "count")
+            confidence = self.confidence or CONFIDENCE
+            return self._estimates(job, model.estimate(*goals, confidence=confidence, **shared))
         facts = self.with_facts or self.with_probability
         drawn = model.sample(*goals, count=self.count or 1, facts=facts, **shared)
         first = next(drawn)
-        if not (first or first.atoms.goals or self.with_facts):
+        if not (first or first.goals or self.with_facts):
             job.hint_at_queries()
         drawn = chain([first], drawn)
         return self._json(job, drawn) if self.format == "json" else self._text(drawn)
@@ -81,18 +100,20 @@ class SampleCommand(Command):
     def _estimates(self, job: Job, estimates: Estimates) -> Lines:
         if estimates.stopped:
             job.warn(f"{estimates.stopped}, after {estimates.count:,} samples")
-        if not (estimates or estimates.atoms.goals):
+        if estimates.undecided:
+            message = f"the search for a proof gave up in {estimates.undecided:,} of the samples"
+            job.warn(f"{message}, so the estimates are low", "the intervals allow for that")
+        if not (estimates or estimates.goals):
             job.hint_at_queries()
-        rows = zip(estimates.atoms.texts, estimates.listed, strict=True)
-        if self.format == "json":
-            answers = [{"atom": text, **estimate._asdict()} for text, estimate in rows]
-            figures = {"samples": estimates.count, "confidence": estimates.confidence}
-            return job.json({"estimates": answers, **figures})
-        return [
-            f"% Probability estimate after {estimates.count} samples, "
-            f"with {100 * estimates.confidence:g}% confidence intervals:\n",
-            *(f"{text}:\t{p:.8g}\t[{low:.6g}, {high:.6g}]\n" for text, (p, low, high) in rows),
-        ]
+        if self.format == "text":
+            deep = "" if self.depth is None else f" of proofs to a depth of {self.depth}"
+            yield (
+                f"% Probability estimate after {estimates.count} samples{deep}, "
+                f"with {100 * estimates.confidence:g}% confidence intervals:\n"
+            )
+        more = {"samples": estimates.count, "confidence": estimates.confidence}
+        more |= {"undecided": estimates.undecided} if estimates.undecided else {}
+        yield from job.table(estimates, self.format, "estimates", more.items())
 
     def _json(self, job: Job, drawn: Iterator[Sample]) -> Lines:
         """Print each sample as a JSON object on a line of its own."""
@@ -122,35 +143,39 @@ class _SampleWriter:
     def __init__(self, command: SampleCommand, lists_false: bool) -> None:
         self._command = command
         self._lists_false = lists_false
-        self._atoms: Atoms | None = None
+        self._listing: Listing | None = None
+        self._terms: list[Value] = []
         self._written: list[tuple[str, str]] = []
 
     def of(self, sample: Sample) -> list[str]:
-        atoms = sample.atoms
-        if atoms is not self._atoms:
-            self._atoms = atoms
-            self._written = [self._lines(atoms, self._stripped(term)) for term in atoms.terms]
+        listing = sample.listing
+        if listing is not self._listing:
+            self._listing, self._terms = (
+                listing,
+                [*map(listing.names.answer_value, range(listing.size))],
+            )
+            self._written = [self._lines(listing, self._stripped(term)) for term in self._terms]
         lines = [
-            written[value] if type(value) is bool else self._valued(atoms, term, value)
-            for written, term, value in zip(self._written, atoms.terms, sample.listed, strict=True)
+            written[value] if type(value) is bool else self._valued(listing, term, value)
+            for written, term, value in zip(self._written, self._terms, sample.listed, strict=True)
         ]
         return [*filter(None, lines)]
 
-    def _lines(self, atoms: Atoms, term: Value) -> tuple[str, str]:
+    def _lines(self, listing: Listing, term: Value) -> tuple[str, str]:
         """What is written when the term is false, and when it is true."""
         negation = Term("\\+", term) if (atom := negated_head(term)) is None else atom
-        return self._line(atoms, negation) if self._lists_false else "", self._line(atoms, term)
+        return self._line(listing, negation) if self._lists_false else "", self._line(listing, term)
 
-    def _valued(self, atoms: Atoms, term: Value, value: Value) -> str:
+    def _valued(self, listing: Listing, term: Value, value: Value) -> str:
         """The line for an atom with a value. Evidence omits it, as `lfi` learns no such values."""
         term = self._stripped(term)
         if self._command.as_evidence:
-            return self._line(atoms, term)
-        return f"{write(term, atoms.operators)} = {write_clause(value, atoms.operators)}"
+            return self._line(listing, term)
+        return f"{write(term, listing.operators)} = {write_clause(value, listing.operators)}"
 
-    def _line(self, atoms: Atoms, literal: Value) -> str:
+    def _line(self, listing: Listing, literal: Value) -> str:
         term = Term("evidence", literal) if self._command.as_evidence else literal
-        return write_clause(term, atoms.operators)
+        return write_clause(term, listing.operators)
 
     def _stripped(self, term: Value) -> Value:
         if not self._command.strip_tag or not isinstance(term, Term) or not term.args:
@@ -160,8 +185,8 @@ class _SampleWriter:
 
 
 def _plain(sample: Sample) -> dict[str, object]:
-    operators = sample.atoms.operators
+    operators = sample.listing.operators
     return {
         text: value if isinstance(value, (int, float)) else write(value, operators)
-        for text, value in zip(sample.atoms.texts, sample.listed, strict=True)
+        for text, value in zip(map(sample.text_at, range(len(sample))), sample.listed, strict=True)
     }

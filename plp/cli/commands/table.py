@@ -7,6 +7,7 @@ from plp.cli.command import Command
 SUMMARIES = {
     "query": "the probability of each answer",
     "explain": "why a goal holds, or why not",
+    "importance": "how much each fact matters to a goal",
     "mpe": "the most probable explanation",
     "map": "the likeliest state of the query atoms",
     "sample": "random worlds, or estimates from them",

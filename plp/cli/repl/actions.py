@@ -103,7 +103,7 @@ _FILES = {
     "load": Action(files.load, "FILE...", "add a program, a network or its .evid", "academic.pl"),
     "facts": Action(
         files.add_table,
-        "[NAME=]FILE [COLUMN...]",
+        "[NAME=]FILE [COLUMN...] [--blanks skip|keep]",
         "add a table's rows as facts",
         "cites=cites.csv p",
     ),

@@ -3,6 +3,7 @@
 import re
 from argparse import SUPPRESS
 from collections.abc import Iterable, Iterator
+from heapq import nsmallest
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
@@ -16,6 +17,8 @@ from plp.grounding.program import builtin_names
 from plp.syntax.writer import write
 
 _PATH_IN_ENTRY = re.compile(r"""(?:consult\(|^\s*\[)['"]([^'"]*)\Z""")
+_QUOTED = re.compile(r"'(?:[^'\\]|\\.)*'")
+_MOST_CONSTANTS = 200
 _SUMMARIES = {name: SUMMARIES[name] for name in QUESTIONS}
 _SUMMARIES |= {name: each.summary for name, each in SHORTHANDS.items()}
 _SUMMARIES |= {name: each.summary for name, each in ACTIONS.items()}
@@ -46,7 +49,22 @@ class EntryCompleter(Completer):
                 return _starting(word, dict.fromkeys(action.choices, ""))
             if question.data_name or (action and "FILE" in str(action.metavar)):
                 return _paths(word, event)
-        return self._predicates(re.split(r"\W", typed)[-1])
+        unquoted = _QUOTED.sub("", typed)
+        if (quote := unquoted.find("'")) >= 0:
+            return self._constants(unquoted[quote:])
+        word = re.split(r"\W", typed)[-1]
+        constants = self._constants(word) if unquoted.count("(") > unquoted.count(")") else []
+        return (
+            [*constants, *self._predicates(word)] if word else constants or self._predicates(word)
+        )
+
+    def _constants(self, start: str) -> list[Completion]:
+        """Offer the names in the data that start so, in whatever case or quotes."""
+        plain = start.removeprefix("'").replace("\\'", "'").casefold()
+        names = (
+            name for name in self._state.model.constants() if name.casefold().startswith(plain)
+        )
+        return [Completion(write(name), -len(start)) for name in nsmallest(_MOST_CONSTANTS, names)]
 
     def _predicates(self, start: str) -> list[Completion]:
         """Offer the program's predicates that start so or, failing that, the builtins."""

@@ -55,14 +55,14 @@ def _number(label: Value) -> float:
 
 def list_clauses(state: ReplState, text: str, options: Options) -> Lines:
     if not text:
-        return state.highlighted(str(state.model))
+        return state.paged(state.highlighted(str(state.model)))
     pattern = term_in(text, state.model.operators)
     name, arity = indicator(pattern.term)
     by_name = Asked(Term("/", name, Var())) if name and not arity else pattern
     clauses = state.model.clauses(by_name, **options)
     if not clauses:
         raise PlpError(f"no clause matches {text}", hint=":list prints them all")
-    return state.listed(clauses)
+    return state.paged(state.listed(clauses))
 
 
 def undo(state: ReplState, text: str, options: Options) -> None:

@@ -36,8 +36,8 @@ def observe(state: ReplState, text: str, options: Options) -> Lines:
     state.tell("forgot", replaced)
     if (total := answers.exact_partition_function) is not None:
         state.console.remark(f"the partition function is now {total.text()}")
-    else:
-        state.console.remark(f"the evidence has probability {answers.exact_evidence.text()}")
+    elif (likelihood := answers.exact_evidence) is not None:
+        state.console.remark(f"the evidence has probability {likelihood.text()}")
     return []
 
 

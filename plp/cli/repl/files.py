@@ -1,19 +1,24 @@
 """The commands that read and write files."""
 
 import os
+import re
 import shlex
 import subprocess
 from functools import partial
 
 from plp.cli import render
+from plp.cli.command import Command
+from plp.cli.flags import Flags
 from plp.cli.loading import table_path, with_tables
-from plp.cli.repl.entries import words_in
+from plp.cli.repl.entries import split_flags, words_in
 from plp.cli.repl.state import ReplState
 from plp.cli.repl.workspace import Change
 from plp.errors import PlpError
 from plp.files import write_whole
 from plp.inference.context import Options
 from plp.model import Model
+
+_COLUMNS = re.compile(r"\([^()]*\)=")  # Spaces in there do not end a word.
 
 
 def load(state: ReplState, text: str, options: Options) -> None:
@@ -38,12 +43,19 @@ def _with_file(path: str, model: Model, options: Options) -> Model:
 
 
 def add_table(state: ReplState, text: str, options: Options) -> None:
-    table, *columns = words_in(text) or [""]
+    flags, settings = Flags(":facts"), Command()
+    flags.blanks()
+    text, words = split_flags(_COLUMNS.sub(lambda it: it[0].replace(" ", "\0"), text, 1), flags)
+    flags.fill(settings, words)
+    table, *columns = [word.replace("\0", " ") for word in words_in(text)] or [""]
 
     def apply(model: Model, options: Options) -> Model:
-        return with_tables(model, [table], columns, options["watch"])
+        return with_tables(model, [table], columns, settings.blanks, options["watch"])
 
+    known = len(state.model.tables)
     state.workspace.apply(Change(state.entry, apply, table_path(table)), options)
+    for loaded in state.model.tables[known:]:
+        state.console.remark(f"loaded {loaded}")
 
 
 def reload(state: ReplState, text: str, options: Options) -> None:

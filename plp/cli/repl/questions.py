@@ -90,5 +90,7 @@ def _run(state: ReplState, command: Command) -> Lines:
             if not plain:
                 from plp.cli.repl.tables import answer_table
 
-                job.answer_lines = lambda answers: [answer_table(answers, state.console.coloured)]
+                job.answer_lines = lambda it: [
+                    answer_table(it, state.console.coloured, command.top)
+                ]
             yield from command.run(job)

@@ -1,5 +1,7 @@
 """What the REPL keeps between entries."""
 
+import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -54,6 +56,17 @@ class ReplState:
         from plp.cli.repl.highlight import highlighted
 
         return [highlighted(source)]
+
+    def paged(self, lines: Lines) -> Lines:
+        """Show what is longer than the terminal in a pager."""
+        text = "".join(lines)
+        if not self.console.is_terminal or text.count("\n") < shutil.get_terminal_size().lines:
+            return [text]
+        import pydoc
+
+        os.environ.setdefault("LESS", "-R")  # Show the colours.
+        pydoc.getpager()(text)
+        return []
 
     def listed(self, clauses: list[Value]) -> Lines:
         operators = self.model.operators

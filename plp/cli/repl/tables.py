@@ -3,6 +3,7 @@
 import heapq
 import io
 import shutil
+from typing import Any
 
 from rich.bar import Bar
 from rich.console import Console
@@ -11,43 +12,41 @@ from rich.table import Table
 from rich.text import Text
 
 from plp.cli.render import visible
-from plp.syntax.shapes import variable_names
+from plp.inference.brackets import rank_of
+from plp.results.answers import AnswerTable
 from plp.tasks.query.result import Answers
 
 _MOST_ROWS = 30
 _BAR_WIDTH = 20
 
 
-def answer_table(answers: Answers, coloured: bool) -> str:
-    """A row for each answer or, if there are many, for the likeliest."""
-    if not answers:
+def answer_table(answers: AnswerTable[Any], coloured: bool, most: int | None) -> str:
+    """A row for each answer, the likeliest first; or for the first few, unless `most` says more."""
+    rows = list(answers.rows())
+    if not rows:
         return ""
-    shown = list(range(len(answers)))
-    if len(shown) > _MOST_ROWS:
-        shown = heapq.nlargest(_MOST_ROWS, shown, key=lambda at: answers.exact_at(at).log())
-    variables = list(answers.plain_bindings_at(0)) if _bindings_tell_all(answers) else []
+    shown = heapq.nlargest(
+        most or _MOST_ROWS, rows, key=lambda row: rank_of(row[0].figure_at(row[1]).least)
+    )
+    variables = answers.telling_variables()
     table = Table(box=None, pad_edge=False, show_header=bool(variables), header_style="bold")
     for name in variables or [""]:
         table.add_column(Text(name), overflow="fold")
     table.add_column("probability" if variables else "", no_wrap=True)
     table.add_column(no_wrap=True)
-    for at in shown:
-        cells = answers.plain_bindings_at(at).values() if variables else [answers.text_at(at)]
-        texts = [Text(visible(str(cell))) for cell in cells]
-        table.add_row(*texts, Text(answers.exact_at(at).text()), _bar(answers.value_at(at)))
+    for part, at in shown:
+        cells = part.plain_bindings_at(at).values() if variables else [part.text_at(at)]
+        texts, figure = [Text(visible(str(cell))) for cell in cells], part.figure_at(at)
+        table.add_row(*texts, Text(visible(figure.text())), _bar(float(figure.least)))
     remarks = []
-    if len(shown) < len(answers):
+    if len(shown) < len(rows):
         hint = "`:query GOAL --format text` prints all"
-        remarks.append(f"the {len(shown)} likeliest of {len(answers):,} answers; {hint}")
+        remarks.append(f"the {len(shown)} likeliest of {len(rows):,} answers; {hint}")
     # A Markov network shows its partition function instead, which needs no second contraction.
-    if answers.exact_partition_function is None and answers.evidence_probability < 1:
-        remarks.append(f"given evidence of probability {answers.exact_evidence.text()}")
+    if isinstance(answers, Answers) and answers.exact_partition_function is None:
+        if (evidence := answers.exact_evidence) is not None and float(evidence) < 1:
+            remarks.append(f"given evidence of probability {evidence.text()}")
     return _printed(coloured, table, *(Text(f"% {remark}", "dim") for remark in remarks))
-
-
-def _bindings_tell_all(answers: Answers) -> bool:
-    names = variable_names(answers.goals)
-    return len(answers.goals) == 1 and not any(name.startswith("_") for name in names)
 
 
 def _bar(probability: float) -> Table:

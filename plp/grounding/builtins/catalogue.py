@@ -21,7 +21,9 @@ from plp.terms import Term, Value
 
 _MOST_REMEMBERED_CALLS: Final = 100_000
 
-for _subject in "terms numbers text gathering clauses effects probabilistic planned".split():  # noqa: SIM905
+_SUBJECTS: Final = "terms numbers text gathering sequences clauses effects probabilistic planned"
+
+for _subject in _SUBJECTS.split():
     import_module(f"plp.grounding.builtins.{_subject}")
 
 

@@ -26,6 +26,7 @@ from plp.grounding.storage.cells import (
     tag_of,
     tagged,
 )
+from plp.grounding.storage.faults import iso_error
 from plp.grounding.storage.heap import MAX_WALK
 from plp.grounding.storage.store import CONS, EXISTS, NIL, PAIR
 from plp.grounding.storage.values import check_arity
@@ -73,6 +74,38 @@ _COMPARISONS: Final[dict[str, Callable[[Runtime, i64, i64], bool]]] = {
     "=@=/2": lambda runtime, left, right: runtime.heap.freeze(left) == runtime.heap.freeze(right),
 }
 for _indicators, _comparison in _COMPARISONS.items():
+    register(_indicators, _comparison)
+
+
+@builtin("dif/2")
+def dif(runtime: Runtime, left: i64, right: i64) -> bool:
+    if _is_undecided(runtime, left, right):
+        raise iso_error(
+            "instantiation_error",
+            "dif/2 cannot tell yet whether its arguments differ",
+            "bind them in the same clause: dif waits only for the goals that follow it there",
+        )
+    return runtime.order.compare(left, right) != 0
+
+
+def _is_undecided(runtime: Runtime, left: i64, right: i64) -> bool:
+    return runtime.heap.unifiable(left, right) and runtime.order.compare(left, right) != 0
+
+
+def _has_own_dif(runtime: Runtime) -> bool:
+    database = runtime.database
+    is_defined = database.defines(runtime.store.functor_named("dif", 2))
+    return is_defined or ("dif", 2) in database.settings.predicates
+
+
+_WAITING: Final[dict[str, Callable[[Runtime, i64, i64], bool]]] = {
+    "$dif_waits/2": lambda runtime, a, b: (
+        _is_undecided(runtime, a, b) and not _has_own_dif(runtime)
+    ),
+    "$dif_holds/2": lambda runtime, a, b: runtime.order.compare(a, b) != 0 or _has_own_dif(runtime),
+    "$dif_ends/2": lambda runtime, a, b: _has_own_dif(runtime) or dif(runtime, a, b),
+}
+for _indicators, _comparison in _WAITING.items():
     register(_indicators, _comparison)
 
 

@@ -8,13 +8,14 @@ from plp.errors import ProgramError
 from plp.grounding.clauses import code
 from plp.grounding.clauses.code import FAILURE, LIBRARY, NOWHERE, USER, Clause, Goal, key_of
 from plp.grounding.clauses.database import Database
+from plp.grounding.clauses.differences import with_waiting_differences
 from plp.grounding.clauses.expansions import REPLACEABLE, Expander, list_readers, occurrences
 from plp.grounding.storage.cells import PATTERN, tag_of
 from plp.grounding.storage.heap import slots_in
 from plp.grounding.storage.values import Slots, check_arity
 from plp.syntax.shapes import GATHERERS, Indicator, as_goal, operands, shaped
 from plp.syntax.writer import shown
-from plp.terms import Term, Value, Var
+from plp.terms import Term, Value, Var, subterms
 
 COMPARISONS: Final[dict[str, int]] = {
     "<": code.LESS,
@@ -35,7 +36,7 @@ CONSTRUCTS: Final[set[Indicator]] = {
     *[(name, 0) for name in ("true", "fail", "false", "!")],
     *[(name, 1) for name in ("\\+", "not", "once", *_SPACES)],
     *[(name, 2) for name in (",", ";", "->", "*->", "=", "is", "forall", *COMPARISONS)],
-    *[(name, 3) for name in ("$collect", *GATHERERS)],
+    *[(name, 3) for name in ("$collect", "$aggregate_by", *GATHERERS)],
     ("$aggregate", 5),
     *REPLACEABLE,
 }
@@ -120,7 +121,9 @@ class BodyCompiler:
         cell = self._database.encoder.encode(value, self._slots)
         annotation = self._clause.annotation
         if annotation is not None and task.always_runs and self._slots.names:
-            annotation.required_slots |= slots_in(self._database.store, cell)
+            # A lambda's variables are copied when it is called, and so stay unbound.
+            if not any(_is_lambda(part) for part in subterms(value)):
+                annotation.required_slots |= slots_in(self._database.store, cell)
         return cell
 
     def _fill(self, task: _Task) -> None:
@@ -137,7 +140,7 @@ class BodyCompiler:
         if self._origin != NOWHERE and term.offset >= 0:
             task.position = self._origin + term.offset
         if term.name == "," and len(term.args) == 2:
-            self._conjunction(task, operands(term, ","))
+            self._conjunction(task, with_waiting_differences(operands(term, ",")))
             return
         goal.position, goal.enclosed, goal.next = task.position, task.enclosed, task.following
         self._clause.goals.append(goal)
@@ -234,3 +237,9 @@ class BodyCompiler:
         if self._clause.cut_slot < 0:
             self._clause.cut_slot = self._slots.reserve(2)
         return self._clause.cut_slot
+
+
+def _is_lambda(value: Value) -> bool:
+    arrow = shaped(value, ">>", 2)
+    shares = None if arrow is None else shaped(arrow.args[0], "/", 2)
+    return arrow is not None and isinstance(shares.args[1] if shares else arrow.args[0], list)

@@ -17,6 +17,7 @@ from plp.grounding.storage.cells import (
 )
 from plp.grounding.storage.heap import Heap
 from plp.grounding.storage.rows import FEW_ROWS, MASK_WIDTH, Index, Rows
+from plp.terms import Value
 
 _NO_BLOCK: Final = Block(0)
 _NO_BLOCKS: Final[list[Block]] = []
@@ -108,6 +109,21 @@ class Cursor:
         position = self.block.position(row)
         erased = database.erased.get(position)
         return position < self._started and (erased == ABSENT or erased >= self._started)
+
+
+def candidate_rows(
+    database: Database, predicate: Predicate, head: Value
+) -> list[tuple[Block, int]]:
+    """The clauses that agree with a head at the top of each argument. Its terms are interned."""
+    heap, cursor, key = Heap(database.store), Cursor(), Cells()
+    call, args = heap.thaw(database.encode(head)), heap.allocate(predicate.arity)
+    for index in range(predicate.arity):
+        heap[args + index] = heap.arg(call, index)
+    cursor.start(predicate, database.next_position)
+    found: list[tuple[Block, int]] = []
+    while cursor.advance(heap, args, database, key):
+        found.append((cursor.block, cursor.row))
+    return found
 
 
 def _may_match(rows: Rows, row: i64, heap: Heap, args: i64) -> bool:

@@ -12,8 +12,8 @@ from typing import Final, NamedTuple, final
 
 from mypy_extensions import i64
 
-from plp.arrays import Ints, append, vec
-from plp.errors import LimitError, Source, Span
+from plp.arrays import Ints, append, extend, vec
+from plp.errors import LimitError, Place, Source, Span
 from plp.grounding.clauses import code
 from plp.grounding.clauses.code import Clause, Goal, functor_in, key_of, space_of
 from plp.grounding.foreign import PythonPredicate
@@ -56,13 +56,21 @@ class HostSettings(NamedTuple):
     switching: str
 
 
+class LoadedTable(NamedTuple):
+    """The positions of a table's rows, where each row is by its number from 1, and what it gave."""
+
+    positions: range
+    place_of_row: Callable[[int], Place]
+    summary: str
+
+
 @final
 class Block:
     """A run of one predicate's clauses. A row has a head's arguments."""
 
     def __init__(self, arity: i64) -> None:
-        self.rows: Final = Rows(arity)
-        self.clauses: Final[list[Clause]] = []
+        self.rows = Rows(arity)
+        self.clauses: list[Clause] = []
         self.weights = vec[float]()
         # The columns that are ground in most rows, and those with ground compound terms.
         self.indexable: i64 = 0
@@ -96,6 +104,30 @@ class Block:
                 other.rows.read(row, args)
                 head = other.head_number(row)
                 self.add(args, other.clauses[row], position, head, other.weights[row])
+
+    def rows_at(self, positions: CellMap) -> list[int]:
+        count = self.rows.count
+        return [row for row in range(count) if positions.get(self.position(row)) != ABSENT]
+
+    def with_clauses(self, changes: dict[int, tuple[Clause, float]]) -> "Block":
+        """A sealed block with the same heads, and so the same indexes."""
+        twin = Block(self.rows.width)
+        twin.rows, twin.clauses, twin.weights = self.rows, self.clauses.copy(), self.weights[:]
+        twin.indexable, twin.structured = self.indexable, self.structured
+        for row, (clause, weight) in changes.items():
+            twin.clauses[row], twin.weights[row] = clause, weight
+        return twin
+
+    def without_rows(self, gone: list[int]) -> "Block":
+        """A sealed block of the runs between these rows, which are in order."""
+        rest, start = Block(self.rows.width), 0
+        rest.indexable, rest.structured = self.indexable, self.structured
+        for end in [*gone, int(self.rows.count)]:
+            rest.rows.add_run(self.rows, start, end)
+            rest.clauses += self.clauses[start:end]
+            rest.weights = extend(rest.weights, self.weights[start:end])
+            start = end + 1
+        return rest
 
 
 @final
@@ -143,10 +175,13 @@ class Predicate:
             dropped.put(position, 0)
         for each in self.blocks:
             block.take(each, dropped)
-        rest.blocks.append(block)
-        for row in range(block.rows.count):
-            rest.count_in(block.clauses[row], block.weights[row])
+        rest.add_block(block)
         return rest
+
+    def add_block(self, block: Block) -> None:
+        self.blocks.append(block)
+        for row in range(block.rows.count):
+            self.count_in(block.clauses[row], block.weights[row])
 
     def block_at_end(self) -> Block:
         if not self._owns_last_block:
@@ -218,6 +253,7 @@ class Database:
         self._sealed: dict[int, Predicate] = {}
         self._sealed_goals = code.SHARED_GOALS
         self._sources: tuple[tuple[int, Source], ...] = ()
+        self.tables: tuple[LoadedTable, ...] = ()
         self.operators: Operators = STANDARD_OPERATORS
         self.libraries: tuple[str, ...] = ()
         self.unknown_fails = False
@@ -238,7 +274,7 @@ class Database:
         child._sealed, child._sealed_goals = self._sealed, self._sealed_goals
         child.operators, child.unknown_fails = self.operators, self.unknown_fails
         child.libraries, child.files, child.modules = self.libraries, self.files, self.modules
-        child.declarations = self.declarations
+        child.declarations, child.tables = self.declarations, self.tables
         return child
 
     def encode(self, value: Value) -> i64:
@@ -351,3 +387,17 @@ class Database:
             return None
         first, source = self._sources[index]
         return Span(source, position - first) if position - first <= len(source.text) else None
+
+    def data_positions(self) -> list[range]:
+        """Those of the tables, and of the sources that have nothing but plain facts."""
+        rules = [rule.position for predicate in self.predicates() for rule in predicate.rules]
+        sources = [range(first, first + len(source.text) + 1) for first, source in self._sources]
+        plain = [each for each in sources if not any(position in each for position in rules)]
+        return plain + [table.positions for table in self.tables]
+
+    def place(self, position: int) -> Place | None:
+        for positions, place_of_row, _ in self.tables:
+            if position in positions:
+                return place_of_row(position - positions.start + 1)
+        span = self.span(position)
+        return None if span is None else Place(span.source.name, span.line)

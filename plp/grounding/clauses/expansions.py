@@ -16,7 +16,7 @@ from plp.syntax.shapes import (
     shaped,
     variable_names,
 )
-from plp.terms import Term, Value, Var, prepend, subterms
+from plp.terms import Term, Value, Var, indicator, prepend, subterms
 
 # Expansions whose names ProbLog leaves free, so that a program's own definition wins.
 REPLACEABLE: Final[set[Indicator]] = {
@@ -34,6 +34,17 @@ _ANY_ITEMS: Final = prepend([Var("_")], Var("_"))
 _BLIND_TO_DUPLICATES: Final = [{"sort"}, {EMPTINESS}, {"sort", EMPTINESS}]
 _LIST_SECOND: Final = ("max_member", "min_member")
 _CONNECTIVES: Final = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("not", 1)}
+# For each aggregate: the kind of its bag, and the predicate that folds its list.
+_AGGREGATES: Final = {
+    ("bag", 1): ("ordered_atoms", ""),
+    ("set", 1): ("answers", ""),
+    ("count", 1): ("atoms", "length"),
+    ("sum", 1): ("atoms", "sum_list"),
+    ("max", 1): ("answers", "max_list"),
+    ("min", 1): ("answers", "min_list"),
+    ("max", 2): ("ordered_answers", "max_by_"),
+    ("min", 2): ("ordered_answers", "min_by_"),
+}
 
 
 def _library(name: str, *args: Value) -> Value:
@@ -76,8 +87,8 @@ class Expander:
             return Term("call", args[1]) if isinstance(args[1], Var) else args[1]
         if name in GATHERERS:
             return conjunction(self._gather(name, args[0], args[1], args[2], readers))
-        if name == "aggregate_all":
-            return self._aggregate_all(args[0], args[1], args[2])
+        if name == "aggregate_all" or name == "$aggregate_by":
+            return self._aggregate_all(args[0], args[1], args[2], name == "$aggregate_by")
         assert name == "$aggregate"
         return conjunction(self._aggregate(args[0], args[1], args[2], args[3], args[4]))
 
@@ -130,36 +141,30 @@ class Expander:
             Term("$filled_lists", items, readers),
         ]
 
-    def _aggregate_all(self, spec: Value, goal: Value, result: Value) -> Value:
-        items, number = self._temporary(), self._temporary()
+    def _aggregate_all(self, spec: Value, goal: Value, result: Value, by_group: bool) -> Value:
+        """`by_group`, there is a result for each value of the free variables, as in `bagof`."""
         if isinstance(spec, Var):
             return Term("$aggregate_all", spec, goal, result)
-        if spec == "count":
-            spec = Term("count", "true")
-        if not isinstance(spec, Term) or not spec.args:
+        spec = Term("count", "true") if spec == "count" else spec
+        if not isinstance(spec, Term) or indicator(spec) not in _AGGREGATES:
             return Term("$bad_aggregate", spec)
-        template = spec.args[0]
-        evaluated = Term(",", goal, Term("is", number, template))
-        if shaped(spec, "bag", 1):
-            collect = Term("$collect", "ordered_atoms", template, goal)
-            return conjunction([collect, Term("$lists", result, [])])
-        if shaped(spec, "set", 1):
-            collect = Term("$collect", "answers", template, goal)
-            return conjunction([collect, "$sorted", Term("$lists", result, [])])
-        if shaped(spec, "count", 1):
-            collect, fold = Term("$collect", "atoms", "true", goal), "length"
-        elif shaped(spec, "sum", 1):
-            collect, fold = Term("$collect", "atoms", number, evaluated), "sum_list"
-        elif spec.name in ("max", "min") and len(spec.args) == 1:
-            collect, fold = Term("$collect", "answers", number, evaluated), spec.name + "_list"
-        elif spec.name in ("max", "min") and len(spec.args) == 2:
-            witnessed = Term(spec.name, number, spec.args[1])
-            collect = Term("$collect", "ordered_answers", witnessed, evaluated)
-            fold = spec.name + "_by_"
-        else:
-            return Term("$bad_aggregate", spec)
-        lists = Term("$lists", items, [_library(fold)])
-        return conjunction([collect, lists, _library(fold, items, result)])
+        kind, fold = _AGGREGATES[indicator(spec)]
+        key, number, items = self._temporary(), self._temporary(), self._temporary()
+        goal = name_anonymous(goal, self._anonymous) if by_group else goal
+        item, proof = "true" if spec.name == "count" else spec.args[0], goal
+        if spec.name in ("sum", "max", "min"):
+            proof = Term(",", goal, Term("is", number, item))
+            item = Term(spec.name, number, spec.args[1]) if len(spec.args) == 2 else number
+        steps: list[Value] = [Term("$collect", kind, item, proof)]
+        if by_group:
+            collect = Term("$collect", kind, Term("-", key, item), proof)
+            steps = [Term("$free_variables", spec, goal, key), collect, Term("$group", key)]
+        steps += ["$sorted"] if spec.name == "set" else []
+        lists = "$filled_lists" if by_group else "$lists"
+        if not fold:
+            return conjunction([*steps, Term(lists, result, [])])
+        folding = [Term(lists, items, [_library(fold)]), _library(fold, items, result)]
+        return conjunction(steps + folding)
 
 
 def occurrences(clause: Value) -> dict[str, int]:

@@ -22,8 +22,10 @@ def statement_at(store: Store, predicate: Predicate, block: Block, row: i64) -> 
     return fact if clause is FACT else Term("::", block.weights[row], fact)
 
 
-def listing(database: Database) -> Iterator[Value]:
-    """The statements in the order of their sources, as far as each predicate's own allows."""
+def listing(database: Database, left_out: list[range]) -> Iterator[Value]:
+    """The statements in the order of their sources, as far as each predicate's own allows, but for
+    those at some positions.
+    """
     for declaration in database.declarations:
         yield Term(":-", declaration)
     store = database.store
@@ -36,6 +38,8 @@ def listing(database: Database) -> Iterator[Value]:
         rank = 0
         for block in predicate.blocks:
             for row in range(block.rows.count):
+                if left_out and any(block.position(row) in each for each in left_out):
+                    continue
                 rank = max(rank, int(block.position(row)))
                 # A statement that is both an LPAD's and a scope's was written as the second.
                 if block.position(row) not in ranked or name_of(functor_in(predicate.key)) == COLON:

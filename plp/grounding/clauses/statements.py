@@ -59,17 +59,22 @@ class ClauseWriter:
             error.span = error.span or self.database.span(position)
             raise
 
-    def add_row(self, name: str, probability: object, args: tuple[Value, ...]) -> None:
-        """Add a row of a table as a fact, which is certain if its probability is None."""
+    def add_row(self, name: str, probability: object, args: tuple[Value, ...] | None) -> None:
+        """Add a row of a table as a fact, which is certain if its probability is None.
+
+        Each row takes one position, even one that is left out and so has no arguments.
+        """
         position = self.database.claim_positions(1)
+        if args is None:
+            return
         if probability is None:
             if not self._add_fact(name, args, FACT, 1.0, position):
-                self.add(compound(name, args))
+                self._add_clause(compound(name, args), position)
         elif isinstance(probability, (int, float)):
             weight = float(probability)
             is_plain = is_probability(weight)
             if not (is_plain and self._add_fact(name, args, WEIGHTED_FACT, weight, position)):
-                self.add(Term("::", weight, compound(name, args)))
+                self._add_clause(Term("::", weight, compound(name, args)), position)
         else:
             raise ProgramError(f"the probability {probability!r} is not a number")
 

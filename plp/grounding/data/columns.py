@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain
 
 from plp.grounding.data.cells import JOINT, cell_reader, read_cell, read_short_number
+from plp.grounding.data.tables import BLANKS_HINT
 from plp.terms import Value
 
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,4000})")
@@ -84,15 +85,15 @@ class Column:
         cells: list[str] = joined.split(JOINT)
         return [*cells] if reader is str else list(map(reader, cells))
 
-    def ambiguity(self, marks: set[str]) -> tuple[str, str, str] | None:
+    def ambiguity(self, marks: set[str], takes_blanks: bool) -> tuple[str, str, str] | None:
         """A cell that makes a column of numbers unreadable, with the cause and a hint, if any."""
         examples = self._examples
         if not self.is_numeric():
             return None
-        for kind in ("gap", "formatted"):
+        hints = {"gap": BLANKS_HINT, "formatted": "write it like -1.5, or remove the row"}
+        for kind in ["formatted"] if takes_blanks else hints:
             if kind in examples:
-                hint = "write it like -1.5, or remove the row"
-                return examples[kind], "is not a number, as the cells around it are", hint
+                return examples[kind], "is not a number, as the cells around it are", hints[kind]
         if len(marks) > 1 or self._counts_past_a_thousand():
             marks = self.decimal_marks()
         for kind, mark in [("thousands", ""), ("grouped", ","), ("dotted", ".")]:
@@ -126,7 +127,7 @@ def _kind(cell: str) -> str:
 
 
 def _read_among_numbers(cell: str) -> Value:
-    if cell.lower() in _PLACEHOLDERS:
+    if not cell or cell.lower() in _PLACEHOLDERS:
         return cell
     if "," in cell or cell[-1] in "%.":
         return read_decimal(cell)

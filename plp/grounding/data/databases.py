@@ -1,11 +1,12 @@
 """The tables of a SQLite database, which is opened read-only."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from plp.errors import ProgramError
-from plp.grounding.data.tables import DataTable, RowBatch, in_batches
+from plp.grounding.data.tables import BLANKS_HINT, DataTable, Positions, RowBatch, in_batches
 from plp.grounding.data.typed import Cells, converted, table_values
 
 _UNUSABLE = {type(None): "NULL", bytes: "a blob"}
@@ -15,23 +16,24 @@ def is_database(path: str) -> bool:
     return path.lower().endswith((".sqlite", ".sqlite3", ".db"))
 
 
-def database_tables(path: str) -> Iterator[DataTable]:
+def database_tables(path: str, takes_blanks: bool = False) -> Iterator[DataTable]:
     """All the tables, as optional ones: a fault in one shows only when its rows are read."""
     listing = "select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'"
     for (name,) in list(islice(_select(path, listing), 1, None)):
         try:
-            table = database_table(path, name)
+            table = database_table(path, name, takes_blanks)
         except ProgramError:  # As for a virtual table whose module is missing.
-            table = DataTable(name, [], _batches(path, name))
+            table = DataTable(name, [], partial(_batches, path, name))
         yield table._replace(optional=True)
 
 
-def database_table(path: str, name: str) -> DataTable:
+def database_table(path: str, name: str, takes_blanks: bool) -> DataTable:
     (columns,) = _select(path, _all_of(name) + " limit 0")
-    return converted(DataTable(name, list(columns), _batches(path, name), origin=path), _values)
+    table = DataTable(name, list(columns), partial(_batches, path, name), origin=path)
+    return converted(table, _values, takes_blanks)
 
 
-def _batches(path: str, name: str) -> Iterator[RowBatch]:
+def _batches(path: str, name: str, _: Positions) -> Iterator[RowBatch]:
     for rows in in_batches(islice(_select(path, _all_of(name)), 1, None)):
         yield RowBatch(len(rows), list(zip(*rows, strict=True)))
 
@@ -40,7 +42,7 @@ def _values(cells: Cells, column: str) -> Cells:
     types = set(map(type, cells))
     for kind, words in _UNUSABLE.items():
         if kind in types:
-            hint = "a fact's arguments are numbers and text"
+            hint = "a fact's arguments are numbers and text" if kind is bytes else BLANKS_HINT
             raise ProgramError(f"the column {column} holds {words}", hint=hint)
     return table_values(cells, types)
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import chain, islice
 
 from plp.errors import ProgramError, Source, Span
@@ -36,6 +37,11 @@ class Delimited:
         """The line on which each of `rows` starts, as it is written."""
         lines = list(self._lines())
         return [lines[first] for first, _, _ in self._numbered(self.delimiter)]
+
+    @cached_property
+    def line_numbers(self) -> list[int]:
+        """The line, from 1, on which each of `rows` starts."""
+        return [first + 1 for first, _, _ in self._numbered(self.delimiter)]
 
     def span(self, index: int) -> Span:
         """The start of the row with this index in `rows`."""

@@ -6,8 +6,15 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from plp.errors import ProgramError
-from plp.grounding.data.tables import ROWS_AT_A_TIME, DataTable, RowBatch, in_batches
-from plp.grounding.data.typed import PLAIN_TYPES, Cells, converted, python_values, table_values
+from plp.grounding.data.tables import BLANKS_HINT, ROWS_AT_A_TIME, DataTable, RowBatch, in_batches
+from plp.grounding.data.typed import (
+    PLAIN_TYPES,
+    Cells,
+    converted,
+    is_missing,
+    python_values,
+    table_values,
+)
 
 _LARGEST_EXACT = 2.0**53
 _NARROW_FLOATS = {"float16": "f2", "float32": "f4", "float[pyarrow]": "f4"}
@@ -74,25 +81,18 @@ def _iso_text(nanoseconds: str) -> str | None:
     return None if nanoseconds == "NaT" else nanoseconds.removesuffix("000").removesuffix(".000000")
 
 
-def is_missing(cell: object) -> bool:
-    """Whether a cell is None, or a NaN as NumPy, pandas and Polars have them."""
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
-        return True
-    return not hasattr(cell, "__len__") and cell != cell
-
-
-def frame_table(name: str, frame: Frame) -> DataTable:
+def frame_table(name: str, frame: Frame, takes_blanks: bool) -> DataTable:
     parts = zip(*map(in_batches, frame.columns), strict=True)
     batches = (RowBatch(len(part[0]), part) for part in parts)
     names = list(map(str, frame.names or range(len(frame.columns))))
-    return converted(DataTable(name, names, batches), _values)
+    return converted(DataTable(name, names, lambda _: batches), _values, takes_blanks)
 
 
 def _values(cells: Cells, column: str) -> Cells:
     """Convert a column. Whole floats become integers, as one gap makes all cells floats."""
     types = set(map(type, cells))
     if not types <= {int, str} and any(map(math.isnan if types == {float} else is_missing, cells)):
-        raise ProgramError(f"the column {column} has no value", hint="fill it in, or drop the row")
+        raise ProgramError(f"the column {column} has no value", hint=BLANKS_HINT)
     if not types <= {int, str} and (types != {float} or any(map(float.is_integer, cells))):
         cells = [int(cell) if _is_whole(cell) else cell for cell in cells]
         types = set(map(type, cells))
@@ -103,7 +103,7 @@ def _is_whole(cell: object) -> bool:
     return isinstance(cell, float) and cell.is_integer() and abs(cell) < _LARGEST_EXACT
 
 
-def rows_table(name: str, rows: Iterable[Any]) -> DataTable:
+def rows_table(name: str, rows: Iterable[Any], takes_blanks: bool) -> DataTable:
     """Make a table of rows, each a tuple or a list of a caller's values, or a single value."""
 
     def batches() -> Iterator[RowBatch]:
@@ -118,8 +118,8 @@ def rows_table(name: str, rows: Iterable[Any]) -> DataTable:
                 raise table.error(first_row + at, cause)
             yield RowBatch(len(batch), list(zip(*batch, strict=True)))
 
-    table = DataTable(name, [], batches())
-    return converted(table, _given_values)
+    table = DataTable(name, [], lambda _: batches())
+    return converted(table, _given_values, takes_blanks)
 
 
 def _as_row(given: Any) -> Any:

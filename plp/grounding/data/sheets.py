@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property, partial
 from itertools import islice
 
-from plp.errors import ProgramError, Span
+from plp.errors import Place, ProgramError, Span
 from plp.grounding.data.columns import Column, is_number
 from plp.grounding.data.delimited import SAMPLE_ROWS, Delimited, trimmed
-from plp.grounding.data.tables import DataTable, RowBatch, in_batches
+from plp.grounding.data.tables import DataTable, Positions, RowBatch, in_batches
 from plp.grounding.data.totals import ends_with_totals
 from plp.syntax.reader import read_source
 from plp.terms import normalized
@@ -18,8 +19,8 @@ _COMMENT = re.compile("#+ ")
 _LEAST_SPLIT = 1 / 3  # Unless a delimiter splits more than this share of rows, there is one column.
 
 
-def read_sheet(path: str, name: str) -> DataTable:
-    return _Sheet(Delimited(read_source(path), _score)).table(name)
+def read_sheet(path: str, name: str, takes_blanks: bool = False) -> DataTable:
+    return _Sheet(Delimited(read_source(path), _score), takes_blanks).table(name)
 
 
 def _score(sample: list[list[str]], delimiter: str) -> int:
@@ -37,8 +38,10 @@ def _shape(sample: list[list[str]]) -> tuple[int, int]:
 class _Sheet:
     """Finds the header and the data, and refuses a row that it could only guess the role of."""
 
-    def __init__(self, text: Delimited) -> None:
+    def __init__(self, text: Delimited, takes_blanks: bool) -> None:
+        self.name = text.source.name
         self._text = text
+        self._takes_blanks = takes_blanks
         self._rows = text.rows()
         self._repeats_header = False
         self._above_header: list[str] = []
@@ -65,7 +68,7 @@ class _Sheet:
             last = max(index for index, _ in self._data())
             message = "the last row looks like the totals of the others"
             raise self._text.error(message, last, "remove it or, if it is a fact, move it up")
-        return DataTable(normalized(name), self._header, self._values(columns), self._place)
+        return DataTable(normalized(name), self._header, partial(self._values, columns), self)
 
     def _batches(self) -> Iterator[list[list[str]]]:
         """The data as columns. Only a batch with an irregular row is tidied row by row."""
@@ -79,7 +82,8 @@ class _Sheet:
                 yield batch
 
     def _padded(self, cells: list[str]) -> list[str]:
-        if len(cells) > self._width or (len(cells) == 1 and self._width > 2):
+        is_note = len(cells) == 1 and self._width > 2 and not self._takes_blanks
+        if len(cells) > self._width or is_note:
             message = f"the header has {self._width} cells, and this row has {len(cells)}"
             delimiter = self._text.delimiter
             hint = f"name every column, remove notes, and quote cells that hold {delimiter!r}"
@@ -126,18 +130,19 @@ class _Sheet:
             message = "this row repeats the names of the columns"
             raise self._text.error(message, self._index_of(header), hint)
 
-    def _values(self, columns: list[Column]) -> Iterator[RowBatch]:
+    def _values(self, columns: list[Column], positions: Positions) -> Iterator[RowBatch]:
         marks = set[str]().union(*(column.decimal_marks() for column in columns))
         # Spreadsheets put semicolons between cells where the comma is the decimal mark.
         if not marks and self._text.delimiter != ";":
             marks = {"."}
-        for at, column in enumerate(columns):
-            if ambiguity := column.ambiguity(marks):
+        chosen = range(len(columns)) if positions is None else positions
+        for at in chosen:
+            if ambiguity := columns[at].ambiguity(marks, self._takes_blanks):
                 cell, cause, hint = ambiguity
                 index = next(index for index, row in self._data() if self._padded(row)[at] == cell)
                 message = f"{cell!r} in the column {self._header[at]} {cause}"
                 raise self._text.error(message, index, hint)
-        values = [column.values(marks) for column in columns]
+        values = [columns[at].values(marks) for at in chosen]
         return (RowBatch(len(batch[0]), batch) for batch in zip(*values, strict=True))
 
     def _data(self) -> Iterator[tuple[int, list[str]]]:
@@ -148,9 +153,15 @@ class _Sheet:
     def _index_of(self, wanted: list[str]) -> int:
         return next(index for index, row in self._data() if row == wanted)
 
-    def _place(self, number: int) -> Span:
-        indices = (index for index, row in self._data() if row != self._header)
-        return self._text.span(next(islice(indices, number - 1, None)))
+    @cached_property
+    def _indices(self) -> list[int]:
+        return [index for index, row in self._data() if row != self._header]
+
+    def span(self, number: int) -> Span:
+        return self._text.span(self._indices[number - 1])
+
+    def place(self, number: int) -> Place:
+        return Place(self.name, self._text.line_numbers[self._indices[number - 1]])
 
 
 def _starts_with_names(columns: list[Column]) -> bool:

@@ -51,6 +51,27 @@ scanl(Goal, [A|As], [B|Bs], [C|Cs], [D|Ds], V0, [V0|Vs]) :-
     call(Goal, A, B, C, D, V0, V1),
     scanl(Goal, As, Bs, Cs, Ds, V1, Vs).
 
+'>>'(Parameters, Body) :- lambda_(Parameters, Body, []).
+'>>'(Parameters, Body, A) :- lambda_(Parameters, Body, [A]).
+'>>'(Parameters, Body, A, B) :- lambda_(Parameters, Body, [A, B]).
+'>>'(Parameters, Body, A, B, C) :- lambda_(Parameters, Body, [A, B, C]).
+'>>'(Parameters, Body, A, B, C, D) :- lambda_(Parameters, Body, [A, B, C, D]).
+'>>'(Parameters, Body, A, B, C, D, E) :- lambda_(Parameters, Body, [A, B, C, D, E]).
+'>>'(Parameters, Body, A, B, C, D, E, F) :- lambda_(Parameters, Body, [A, B, C, D, E, F]).
+'>>'(Parameters, Body, A, B, C, D, E, F, G) :- lambda_(Parameters, Body, [A, B, C, D, E, F, G]).
+
+% A lambda is copied for each call, but for the variables before its `/`.
+lambda_(Parameters, Body, Arguments) :-
+    ( nonvar(Parameters), Parameters = Shared/List -> true ; Shared = [], List = Parameters ),
+    copy_term(Shared-List-Body, Shared-Own-Goal),
+    bind_(Own, Arguments, Rest),
+    Call =.. [call, Goal|Rest],
+    call(Call).
+
+bind_([], Rest, Rest).
+bind_([_|_], [], []).
+bind_([Argument|Parameters], [Argument|Arguments], Rest) :- bind_(Parameters, Arguments, Rest).
+
 foldl_noinit(Goal, [First|Rest], Result) :- foldl(Goal, Rest, First, Result).
 
 include(Goal, List, Included) :- partition(Goal, List, Included, _).

@@ -3,6 +3,34 @@
 '$aggregate_all'(Spec, Goal, Result) :-
     ( var(Spec) -> '$bad_aggregate'(Spec) ; G = aggregate_all(Spec, Goal, Result), call(G) ).
 
+aggregate(Spec, Goal, Result) :-
+    ( var(Spec) -> '$bad_aggregate'(Spec) ; G = '$aggregate_by'(Spec, Goal, Result), call(G) ).
+
+limit(Count, Goal) :-
+    ( ( Count == inf ; Count == infinite ) -> true ; succ(_, Count) ),
+    '$collect'(ordered_atoms, all-Goal, ('$room'(Count), Goal)),
+    '$firsts'(Count, all-Goal).
+
+distinct(Goal) :- distinct(Goal, Goal).
+distinct(Witness, Goal) :-
+    '$collect'(ordered_atoms, Witness-Goal, Goal),
+    '$firsts'(1, Witness-Goal).
+
+order_by(Specs, Goal) :-
+    keys_(Specs, Directions, Values),
+    Keys =.. [keys|Values],
+    '$collect'(ordered_atoms, Keys-Goal, Goal),
+    '$ordered'(Directions),
+    '$firsts'(inf, Keys-Goal).
+
+keys_(Specs, Directions, Values) :-
+    (   Specs == [] -> Directions = [], Values = []
+    ;   nonvar(Specs), Specs = [Spec|Rest], nonvar(Spec), Spec =.. [Direction, Value],
+        ( Direction == asc ; Direction == desc )
+    ->  Directions = [Direction|Ds], Values = [Value|Vs], keys_(Rest, Ds, Vs)
+    ;   '$bad_order'(Specs)
+    ).
+
 max_by_([First|Rest], Best) :- best_by_(Rest, >, First, Best).
 
 min_by_([First|Rest], Best) :- best_by_(Rest, <, First, Best).

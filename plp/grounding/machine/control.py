@@ -155,6 +155,10 @@ class Controller(EffectGuard):
         if scope.bag.count() >= MAX_ANSWERS:
             raise LimitError(f"one goal has more than {MAX_ANSWERS:,} solutions")
         scope.bag.add(self.heap.freeze(item), scope.literal_count, self.origin)
+        if scope.bag.room > 0 and self.proof.is_certain_since(scope.literal_count):
+            scope.bag.room -= 1
+            if scope.bag.room == 0:
+                self.stack.cut_to(self.scope + 1)
 
     def _leave_catch(self, height: i64) -> None:
         if height != ABSENT:

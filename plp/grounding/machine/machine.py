@@ -317,6 +317,8 @@ class Machine(Controller):
             call = self._goal_struct(inner, call + 3, procedure.predicate.arity - 2)
             procedure = target
         if procedure.kind == procedures.CLAUSES:
+            if self.depth_limit is not None:
+                procedure = self.depth_limit.version(procedure)
             may_use_table = procedure.tabled or procedure.memoized or self.counts_atoms
             if may_use_table and self._uses_table(procedure, site):
                 return self.call_tabled(procedure, call, site)
@@ -457,7 +459,7 @@ class Machine(Controller):
         self.stack.cut_to(table.height + 1)
         self.restore(point)
         self.stack.pop()
-        return self.use_complete(table, point.address, point.goal)
+        return self.use(table, point.address, point.goal)
 
     # What builtins ask of the machine
 
@@ -475,6 +477,11 @@ class Machine(Controller):
     def work(self, steps: i64) -> None:
         self.budget.spend(steps)
         self._review_planning(steps)
+
+    def limit_bag(self, count: i64) -> None:
+        bag = self.stack[self.scope].bag
+        assert bag is not None
+        bag.room = count
 
     def _avoid_invented_proofs(self) -> None:
         if self.plans is not None and self.plans.planner.invents_proofs():

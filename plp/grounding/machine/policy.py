@@ -54,6 +54,8 @@ class TablingPolicy:
         self.new_planner: Callable[[], Planning] | None = None
         # Whether the caller will ask again if the lineage proves hard; and whether it then should.
         self.may_defer = self.has_deferred = False
+        # How many uses of recursive, uncertain rules may nest, if there is a limit.
+        self.depth: int | None = None
         # What a plan threw. The clauses as written get a turn to say which error comes first.
         self.planned_error: ProgramError | None = None
 

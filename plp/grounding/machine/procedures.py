@@ -76,6 +76,9 @@ class Procedure:
         self.plannable = False
         # Whether it is the planner's own. If so it may need tables, and may have to stay unseen.
         self.auxiliary = self.needs_tables = self.hidden = False
+        # For a version under a limit on depth: its own, and whether that is past the limit.
+        self.depth: i64 = ABSENT
+        self.is_cut_off = False
 
     def has_disjoint_tables(self) -> bool:
         """Whether no ground atom can be an answer in two of its tables."""
@@ -142,6 +145,17 @@ class Linker:
         scoped = self._database.predicate(key_of(functor_of(COLON, 2), USER))
         key, blocks = cells_of([name]), scoped.blocks if scoped else []
         return any(block.rows.index(1).first(block.rows, key) != ABSENT for block in blocks)
+
+    def version_of(self, tabled: Procedure, depth: i64, is_cut_off: bool) -> Procedure:
+        """A procedure with the same clauses, which shares neither tables nor atoms with it."""
+        version = self._add(CLAUSES, tabled.predicate)
+        version.depth, version.is_cut_off, version.tabled = depth, is_cut_off, True
+        version.callees, version.traits = tabled.callees, tabled.traits
+        version.component, version.family = tabled.component, tabled.family
+        version.lazy, version.only_projects = tabled.lazy, tabled.only_projects
+        version.auxiliary, version.hidden = tabled.auxiliary, tabled.hidden
+        version.plannable = tabled.plannable and not is_cut_off
+        return version
 
     def changed(self, key: i64, only_facts: bool) -> None:
         number, predicate = self._numbers.get(key), self._database.predicate(key)

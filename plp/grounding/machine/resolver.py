@@ -28,6 +28,7 @@ from plp.grounding.machine.stack import (
 from plp.grounding.runtime.runtime import Runtime, Solver
 from plp.grounding.storage.cells import ABSENT, INT, STRUCT, Cells, arity_of, tagged
 from plp.limits import Budget
+from plp.lineage.literals import TRUE
 
 # Up to this depth a last call keeps its caller's frame, for the chain of calls in an error.
 _TRACED_DEPTH: Final = 64
@@ -142,6 +143,9 @@ class Resolver(Runtime):
         if not self.heap.match_row(block.rows, row, call + 1, frame + FIRST_SLOT):
             return FAILURE
         if clause.needs_frame:
+            if procedure.is_cut_off and clause.has_body:
+                self.meet_cut_off(TRUE, site, clause.cut_slot >= 0)
+                return FAILURE
             if clause.annotation is not None:
                 address = frame + FIRST_SLOT + clause.annotation.head_slot
                 self.heap[address] = tagged(INT, block.head_number(row))
@@ -156,6 +160,10 @@ class Resolver(Runtime):
                 return FAILURE
         self.origin = block.position(row)
         return site.next
+
+    def meet_cut_off(self, literal: i64, site: Goal, may_cut: bool) -> None:
+        """Note that where the literal holds, the call at the site has proofs past the limit."""
+        raise NotImplementedError
 
     def begin(self, clause: Clause, frame: i64, below: i64) -> Goal:
         """Start a body. A cut in it goes back to the choice point at the height `below`."""

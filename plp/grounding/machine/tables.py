@@ -29,7 +29,7 @@ from plp.grounding.storage.copying import Snapshot
 from plp.grounding.storage.faults import Thrown
 from plp.grounding.storage.rows import Rows
 from plp.grounding.storage.store import Store
-from plp.lineage.literals import TRUE
+from plp.lineage.literals import FALSE, TRUE
 
 MAX_TABLES: Final = 1 << 23
 MAX_DERIVATION: Final = 1 << 21
@@ -73,6 +73,8 @@ class Table:
         self.rearrangements_before: i64 = 0
         # The consumers that have read all its answers so far.
         self.suspended: list[Consumer] | None = None
+        # Under a limit on depth: the literal of the worlds in which it may lack proofs.
+        self.cut_off: i64 = FALSE
         # The height of the choice point that finishes it, while it is open.
         self.height: i64 = 0
 

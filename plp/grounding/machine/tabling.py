@@ -9,11 +9,12 @@ from typing import Final
 from mypy_extensions import i64
 
 from plp.errors import ProgramError
-from plp.grounding.builtins.registry import UNCERTAIN
+from plp.grounding.builtins.registry import CHANGES, PRINTS, UNCERTAIN
 from plp.grounding.clauses import code
 from plp.grounding.clauses.code import FAILURE, FROM_TABLE, Goal
 from plp.grounding.machine import stack
 from plp.grounding.machine.conditions import SuspendedCondition
+from plp.grounding.machine.depths import DepthLimit
 from plp.grounding.machine.frames import FIRST_SLOT, PARENT, SITE, new_record, procedure_number
 from plp.grounding.machine.plans import PlanBook
 from plp.grounding.machine.policy import Restart
@@ -55,6 +56,9 @@ class Tabler(Resolver):
         self.plans: PlanBook | None = None
         if self.policy.planner is not None:
             self.plans = PlanBook(self.policy.planner, self.linker, self.tables, self.store)
+        self.depth_limit: DepthLimit | None = None
+        if self.policy.depth is not None:
+            self.depth_limit = DepthLimit(self, self.tables, self.policy.depth)
 
     def call_tabled(self, procedure: Procedure, call: i64, site: Goal) -> Goal:
         heap, key, calls = self.heap, self.key, procedure.calls
@@ -63,7 +67,7 @@ class Tabler(Resolver):
         if row != ABSENT:
             table = self.tables.all[calls.note(row)]
             if self.tables.is_current(table) and self._serves(table, call, site):
-                return self._use(table, self._record(table, call), site)
+                return self.use(table, self._record(table, call), site)
         in_order = self.plans is not None and self.sees_order(procedure, call, site)
         if procedure.steadfast and self.takes_any_order(procedure, site):
             served = self._answer_by_subsumption(procedure, call, site, in_order)
@@ -123,10 +127,22 @@ class Tabler(Resolver):
         """Hand the caller the table's answers, as often and in the order that it must see them."""
         raise NotImplementedError
 
-    def _use(self, table: Table, record: i64, site: Goal) -> Goal:
+    def use(self, table: Table, record: i64, site: Goal) -> Goal:
         if table.complete:
+            if table.cut_off != FALSE:
+                self.meet_cut_off(table.cut_off, site, False)
             return self.use_complete(table, record, site)
+        if self.depth_limit is not None and table.procedure.depth != ABSENT:
+            self.depth_limit.has_cycles = True
         return self._wait_for(table, record, site)
+
+    def meet_cut_off(self, literal: i64, site: Goal, may_cut: bool) -> None:
+        assert self.depth_limit is not None
+        scope = self.stack[self.scope]
+        is_enclosed = scope.kind != stack.FINISH_TABLE and scope.goal is not code.FROM_QUESTION
+        if is_enclosed or may_cut or self.may_be_pruned(site, self.frame):
+            self.depth_limit.is_monotone = False
+        self.depth_limit.note(literal)
 
     # Filling a table
 
@@ -152,6 +168,8 @@ class Tabler(Resolver):
             # On a cycle, the answer may be read before its uncertain proofs are found.
             may_gain_rules = table.procedure.recursive and table.procedure.has_any(UNCERTAIN)
             if proof.literals.size == start and not may_gain_rules:
+                if rows.width == 0 and table.procedure.depth != ABSENT:
+                    self._complete_early(table)
                 return FAILURE
             note = self._atom_for(table, row, record)
             rows.set_note(row, note)
@@ -160,6 +178,14 @@ class Tabler(Resolver):
         if note & _BORROWED == 0:
             proof.derive(note >> 1, start, self.origin)
         return FAILURE
+
+    def _complete_early(self, table: Table) -> None:
+        """Under a limit on depth, a ground call with a certain proof needs no others."""
+        limit = self.depth_limit
+        if limit is not None and limit.is_monotone and not limit.has_cycles:
+            if not table.procedure.has_any(CHANGES | PRINTS):
+                table.cut_off, table.ambiguous = FALSE, True
+                self.stack.cut_to(table.height + 1)
 
     def _atom_for(self, table: Table, row: i64, record: i64) -> i64:
         """The note of the answer in the row, which the record holds."""
@@ -211,7 +237,7 @@ class Tabler(Resolver):
                 return self._resume(consumer)
             self.tables.complete(table)
         self.stack.pop()
-        return self._use(table, point.address, point.goal)
+        return self.use(table, point.address, point.goal)
 
     # Reading a complete table
 

@@ -240,6 +240,8 @@ class Modes:
             if goal.name in ("number", "integer") and is_ground(bindings.kind(args[0])):
                 bindings.bind(args[0], NUMBER if goal.name == "number" else INTEGER)
             return IMPURE
+        if indicator == ("dif", 2) and self.catalogue.is_given(indicator):
+            return IMPURE | (0 if all(is_ground(bindings.kind(arg)) for arg in args) else THROWS)
         if indicator in (("fail", 0), ("false", 0)):
             return 0
         if indicator == ("$choose", 3):

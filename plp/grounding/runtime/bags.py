@@ -26,6 +26,8 @@ class Bag:
         self.positions: Final = Ints()
         self._literals: Final = Ints()
         self._bounds: Final = Ints(1)
+        # How many more certain items are wanted, if that is limited.
+        self.room: i64 = 0
 
     def count(self) -> i64:
         return self.items.size

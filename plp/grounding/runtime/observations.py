@@ -39,6 +39,8 @@ class Observations:
         self.literals: Final = Ints()
         self.terms: Final = Cells()
         self.positions: Final = Ints()
+        # Whether further proofs could add an observation, and whether they could falsify one.
+        self.may_lack_some = self.has_denials = False
 
     def add(self, goal: i64, holds: bool, position: i64) -> None:
         """Observe every instance of the goal that has a proof."""
@@ -47,6 +49,8 @@ class Observations:
         bag = distinct_instances(self._solve(goal, position), self._store, self._runtime.budget)
         if not is_frozen_ground(goal):
             self._runtime.avoid_impossible_heads()
+            self.may_lack_some = True
+        self.has_denials = self.has_denials or not holds
         if bag.count() == 0:
             self._note(goal, FALSE, holds, position)
         for index in range(bag.count()):

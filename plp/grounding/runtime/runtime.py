@@ -98,6 +98,10 @@ class Runtime:
         """Spend steps inside a builtin. They may show that the question needs a plan."""
         raise NotImplementedError
 
+    def limit_bag(self, count: i64) -> None:
+        """Stop filling the innermost bag once it has so many certain items."""
+        raise NotImplementedError
+
     def avoid_impossible_heads(self) -> None:
         """Start afresh without the heads of probability 0, if some were used and may go."""
         raise NotImplementedError

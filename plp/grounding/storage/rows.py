@@ -4,7 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i32, i64
 
-from plp.arrays import Ints, append, mix, vec
+from plp.arrays import Ints, append, extend, mix, vec
 from plp.grounding.storage.cells import ABSENT, Cells, is_frozen, is_frozen_ground, name_of
 from plp.grounding.storage.store import Store
 
@@ -63,6 +63,10 @@ class Rows:
             grown = append(grown, cells[column])
         self.cells = append(grown, note)
         self.count += 1
+
+    def add_run(self, other: "Rows", start: i64, end: i64) -> None:
+        self.cells = extend(self.cells, other.cells[other.start(start) : other.start(end)])
+        self.count += end - start
 
     def find(self, cells: Cells) -> i64:
         """The number of an interned row, or ABSENT."""

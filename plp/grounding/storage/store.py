@@ -161,13 +161,23 @@ class Store:
             return self._constant_cell(number if number == number else None, number, BOXED)
         return self._constant_cell(value, value, BOXED)
 
-    def _constant_cell(self, key: object, value: object, tag: i64) -> i64:
+    def constant_count(self) -> i64:
+        return self._first_constant + len(self._constants)
+
+    def known_constant(self, key: object) -> int | None:
+        """The cell of a name or a string, if it has one already."""
         layer: Store | None = self
         while layer is not None:
             known = layer._cell_of_constant.get(key)
             if known is not None:
                 return known
             layer = layer._parent
+        return None
+
+    def _constant_cell(self, key: object, value: object, tag: i64) -> i64:
+        known = self.known_constant(key)
+        if known is not None:
+            return known
         if isinstance(value, str) and len(value) > 1 and composed(value) != value:
             return self.atom(composed(value))
         if isinstance(value, String) and composed(value.text) != value.text:

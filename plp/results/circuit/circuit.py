@@ -239,13 +239,13 @@ class Circuit:
         The rows are as `Model.fit` takes them, and may have missing values.
         """
         from plp.results.circuit.batches import log_likelihoods
-        from plp.results.observations import Vocabulary, read_examples
+        from plp.results.observations import ExampleLayout, Vocabulary, read_examples
 
         if isinstance(rows, worlds.Samples):
             rows, columns = rows.array, rows.columns
         changed, budget = self._weighed(weights, given), _budget(options)
         vocabulary = Vocabulary(self._inputs.operators, self._predicates)
-        examples = read_examples(rows, vocabulary, budget, columns)
+        examples = read_examples(rows, vocabulary, budget, ExampleLayout(columns))
         return log_likelihoods(self._smooth, self._inputs, changed, examples, budget)
 
     def batch(

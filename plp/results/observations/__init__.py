@@ -1,30 +1,41 @@
 """Examples, each of which observes some ground atoms and leaves the others unknown."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from plp.errors import EvidenceError, Source
 from plp.grounding.data.frames import Frame, as_python, frame_columns
 from plp.limits import Budget
-from plp.results.observations.collection import Collector, Examples, Vocabulary
+from plp.results.observations.collection import Collector, ExampleLayout, Examples, Vocabulary
 from plp.results.observations.evidence import add_evidence
 from plp.results.observations.listed import add_listed
 from plp.results.observations.tables import add_columns, add_sheet
 from plp.syntax.reader import read_source
 
-__all__ = ["Examples", "Vocabulary", "read_examples"]
+__all__ = ["ExampleLayout", "Examples", "Vocabulary", "read_examples"]
 
 
 def read_examples(
-    data: Any, vocabulary: Vocabulary, budget: Budget, columns: Sequence[Any] | None = None
+    data: Any, vocabulary: Vocabulary, budget: Budget, layout: ExampleLayout
 ) -> Examples:
     """Read a file or several, a frame, a mapping of columns, or an iterable of examples.
 
-    With `columns`, the data is an array or an iterable of rows that have a cell for each.
+    With `layout.columns`, the data is an array or an iterable of rows that have a cell for each.
+    Without them, such rows of an atom's arguments have their label last.
     """
-    collector = Collector(vocabulary, budget)
-    frame = frame_columns(data)
+    collector, frame, columns = (
+        Collector(vocabulary, budget, layout),
+        frame_columns(data),
+        layout.columns,
+    )
+    if layout.label is not None and layout.atom is None:
+        raise EvidenceError("a label needs an atom", hint="say whose it is, as in same(left,right)")
+    has_names = (frame and frame.names) or isinstance(data, Mapping) or _is_file(data)
+    if layout.atom is not None and columns is None and not has_names:
+        data = _cells("", data)
+        if data and not _is_file(data[0]):
+            columns = [*map(str, range(len(_cells("of row 1", data[0]))))]
     if frame and frame.names and columns is None:
         add_columns(collector, *frame)
     elif columns is not None:
@@ -34,8 +45,8 @@ def read_examples(
     elif _is_file(data) or (isinstance(data, (list, tuple)) and data and all(map(_is_file, data))):
         for file in [data] if _is_file(data) else data:
             source = file if isinstance(file, Source) else read_source(file)
-            add = add_sheet if source.name.lower().endswith((".csv", ".tsv")) else add_evidence
-            add(collector, source)
+            is_sheet = source.name.lower().endswith((".csv", ".tsv")) or layout.atom is not None
+            (add_sheet if is_sheet else add_evidence)(collector, source)
     elif frame or hasattr(data, "ndim"):
         raise EvidenceError("an array does not say what it observes", hint="pass its columns too")
     elif isinstance(data, Iterable) and not isinstance(data, bytes):

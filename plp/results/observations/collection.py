@@ -1,17 +1,20 @@
 """Examples as flat arrays of observations, and what gathers them from any origin."""
 
+import math
 from array import array
 from bisect import bisect
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plp.errors import EvidenceError, Span
-from plp.grounding.data.frames import is_missing
+from plp.grounding.data.columns import is_number, read_decimal
+from plp.grounding.data.typed import is_missing
 from plp.limits import Budget
 from plp.syntax.goals import asked
 from plp.syntax.operators import NEGATIONS, Operators
@@ -33,6 +36,20 @@ class Vocabulary(NamedTuple):
     terms: Callable[[], Iterable[Value]] = tuple
 
 
+class ExampleLayout(NamedTuple):
+    """How a table holds its examples, if not as a column for each atom.
+
+    `columns` names those of data that has no names. With an `atom`, such as `same(left, right)`,
+    each row has its arguments in the columns that it names, and its truth in the column `label`.
+    `weight` is a column, or has a number for each example.
+    """
+
+    columns: Sequence[Any] | None = None
+    atom: str | None = None
+    label: str | None = None
+    weight: str | Iterable[float] | None = None
+
+
 class Origin(NamedTuple):
     """Where the examples from `first` on came from. `span` finds one by its number there."""
 
@@ -49,6 +66,8 @@ class Examples:
     observations: NDArray[np.int64]
     bounds: NDArray[np.int64]
     origins: list[Origin]
+    # How many times each example counts, if that was said.
+    weights: list[float] | None = None
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -75,8 +94,10 @@ class Examples:
 class Collector:
     """Numbers the atoms that examples observe, and gathers the examples one after another."""
 
-    def __init__(self, vocabulary: Vocabulary, budget: Budget) -> None:
+    def __init__(self, vocabulary: Vocabulary, budget: Budget, layout: ExampleLayout) -> None:
         self.vocabulary = vocabulary
+        self.layout = layout
+        self.weights: list[float] = []
         self.budget = budget
         self._atoms: list[Value] = []
         self._numbers: dict[tuple[object, ...], int] = {}
@@ -131,7 +152,29 @@ class Collector:
 
     def examples(self) -> Examples:
         observations, bounds = np.array(self._observations), np.array(self._bounds)
-        return Examples(self._atoms, observations, bounds, self._origins)
+        examples, weight = (
+            Examples(self._atoms, observations, bounds, self._origins),
+            self.layout.weight,
+        )
+        if weight is not None:
+            if not isinstance(weight, (str, Iterable)):
+                raise EvidenceError(f"the weight is a column or a list, not {weight!r:.40}")
+            examples.weights = (
+                self.weights if isinstance(weight, str) else [*map(weight_in, weight)]
+            )
+            if len(examples.weights) != len(examples):
+                counts = f"{len(examples.weights):,} weights for {len(examples):,} examples"
+                raise EvidenceError(f"there are {counts}", hint="only a table has columns")
+        return examples
+
+
+def weight_in(cell: Any) -> float:
+    number = (
+        read_decimal(cell.strip()) if isinstance(cell, str) and is_number(cell.strip()) else cell
+    )
+    if not isinstance(number, Real) or not 0 <= float(number) < math.inf:
+        raise EvidenceError(f"a weight is a number from 0 up, not {cell!r:.40}")
+    return float(number)
 
 
 def truth(cell: object) -> bool | None:

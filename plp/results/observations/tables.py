@@ -4,8 +4,10 @@ A column is named after a ground atom, and holds its truth value. Or it is named
 one variable, such as `weather(_)`, and holds the argument for which that atom is true.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,10 +15,14 @@ from plp.errors import EvidenceError, LimitError, PlpError, Source, Span
 from plp.grounding.data.cells import read_cell
 from plp.grounding.data.columns import is_number, read_decimal
 from plp.grounding.data.delimited import Delimited, trimmed
-from plp.grounding.data.frames import as_python, is_missing
-from plp.results.observations.collection import UNOBSERVED, Collector, truth
+from plp.grounding.data.frames import as_python
+from plp.grounding.data.tables import DataTable, name_and_columns
+from plp.grounding.data.typed import is_missing
+from plp.results.observations.collection import UNOBSERVED, Collector, truth, weight_in
 from plp.syntax.goals import asked
 from plp.terms import Term, Value, Var, as_value, flatten, normalized, unflatten
+
+T = TypeVar("T")
 
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y"], True),
@@ -36,19 +42,85 @@ def add_columns(
     """Add an example for each row. `span` finds a row in its file, and the header as row -1."""
     if len({len(column) for column in columns}) > 1:
         raise EvidenceError("the columns differ in length")
-    rows = np.empty((len(columns[0]) if columns else 0, len(columns)), np.int64)
-    for at, (name, cells) in enumerate(zip(names, columns, strict=True)):
-        column = _ObservedColumn(collector)
+    table, layout = _NamedColumns(names, columns, span), collector.layout
+    if isinstance(layout.weight, str):
+        collector.weights += table.read(table.take(layout.weight), weight_in)
+    if layout.atom is not None:
+        collector.add_rows(np.array(_labelled(collector, table, layout.atom), np.int64)[:, None])
+        return
+    rows = np.empty((len(columns[0]) if columns else 0, len(table.left)), np.int64)
+    for place, at in enumerate(table.left):
+        with table.blaming(at):
+            column = _ObservedColumn(collector, names[at])
+        rows[:, place] = table.read(at, column.observation)
+        collector.budget.spend(len(rows))
+    collector.add_rows(rows)
+
+
+class _NamedColumns:
+    """Reads each distinct cell once, and places errors. `left` has the columns not yet taken."""
+
+    def __init__(
+        self,
+        names: Sequence[object],
+        columns: Sequence[Sequence[Any]],
+        span: Callable[[int], Span] | None,
+    ) -> None:
+        self.left = list(range(len(names)))
+        self._names, self._columns, self._span = names, columns, span
+        self._row = -1
+
+    def take(self, name: str) -> int:
+        named = DataTable(
+            "the table", [normalized(str(it)).strip() for it in self._names], lambda _: []
+        )
+        at = named.position(name.strip())
+        if at is None:
+            hint = f"its columns are {', '.join(named.columns)}"
+            raise EvidenceError(f"the examples have no column {name}", self._place(-1), hint)
+        self.left = [each for each in self.left if each != at]
+        return at
+
+    def read(self, at: int, reader: Callable[[Any], T]) -> list[T]:
+        known: dict[object, T] = {}
+        results = []
+        with self.blaming(at):
+            for row, cell in enumerate(self._columns[at]):
+                self._row = row
+                key = cell if isinstance(cell, (str, int)) else repr(cell)
+                if key not in known:
+                    known[key] = reader(as_python(cell))
+                results.append(known[key])
+        return results
+
+    @contextmanager
+    def blaming(self, at: int) -> Iterator[None]:
+        self._row = -1
         try:
-            rows[:, at] = column.read(name, cells)
+            yield
         except LimitError:
             raise
         except PlpError as error:
-            row = "" if span or column.row < 0 else f"row {column.row + 1}, "
-            message = f"{row}column {name}: {error.message}"
-            raise EvidenceError(message, span(column.row) if span else None, error.hint) from None
-        collector.budget.spend(len(cells))
-    collector.add_rows(rows)
+            row = "" if self._span or self._row < 0 else f"row {self._row + 1}, "
+            message = f"{row}column {self._names[at]}: {error.message}"
+            raise EvidenceError(message, self._place(self._row), error.hint) from None
+
+    def _place(self, row: int) -> Span | None:
+        return self._span(row) if self._span else None
+
+
+def _labelled(collector: Collector, table: _NamedColumns, atom: str) -> list[int]:
+    """An observation for each row. A bare name takes all the columns but the label's."""
+    name, wanted = name_and_columns(atom)
+    arguments, label = [*map(table.take, wanted or [])], collector.layout.label
+    if label is None and not table.left:
+        raise EvidenceError("the examples have no column for their label")
+    truths = table.read(table.left.pop() if label is None else table.take(label), _truth_in)
+    cells = [table.read(at, partial(_argument_in, collector)) for at in arguments or table.left]
+    return [
+        UNOBSERVED if holds is None or None in args else collector.of_term(Term(name, *args), holds)
+        for holds, *args in zip(truths, *cells, strict=True)
+    ]
 
 
 def add_sheet(collector: Collector, source: Source) -> None:
@@ -86,26 +158,15 @@ def add_sheet(collector: Collector, source: Source) -> None:
 
 
 class _ObservedColumn:
-    """Reads each distinct cell once. `row` is where it has got to."""
+    """A column that is named after an atom."""
 
-    def __init__(self, collector: Collector) -> None:
-        self.row = -1
+    def __init__(self, collector: Collector, name: object) -> None:
         self._collector = collector
-
-    def read(self, name: object, cells: Sequence[Any]) -> list[int]:
-        parts = flatten(self._atom(name))
-        holes = [at for at, part in enumerate(parts) if isinstance(part, Var)]
-        if len(holes) > 1 or holes == [0]:
+        self._parts = flatten(self._atom(name))
+        self._holes = [at for at, part in enumerate(self._parts) if isinstance(part, Var)]
+        if len(self._holes) > 1 or self._holes == [0]:
             hint = "name it after an atom with at most one variable, or remove it"
             raise EvidenceError("this is not an atom", hint=hint)
-        known: dict[object, int] = {}
-        observations = []
-        for self.row, cell in enumerate(cells):
-            key = cell if isinstance(cell, (str, int)) else repr(cell)
-            if key not in known:
-                known[key] = self._observation(parts, holes, cell)
-            observations.append(known[key])
-        return observations
 
     def _atom(self, name: object) -> Value:
         operators, predicates, _ = self._collector.vocabulary
@@ -117,24 +178,39 @@ class _ObservedColumn:
                 return Term(spelling, Var())
         return asked(name, operators).term
 
-    def _observation(self, parts: tuple[object, ...], holes: list[int], cell: Any) -> int:
-        cell = as_python(cell)
-        if isinstance(cell, str):
-            cell = normalized(cell).strip()
-            if cell.lower() in _MISSING and not (holes and cell.isalpha() and self._knows(cell)):
-                return UNOBSERVED
-        if is_missing(cell):
+    def observation(self, cell: Any) -> int:
+        parts, collector = self._parts, self._collector
+        if not self._holes:
+            holds = _truth_in(cell)
+            return UNOBSERVED if holds is None else collector.of_term(unflatten(parts), holds)
+        argument, [hole] = _argument_in(collector, cell), self._holes
+        if argument is None:
             return UNOBSERVED
-        if holes:
-            readings = _readings(cell)
-            argument = next(filter(self._knows, readings), readings[0])
-            filled = (*parts[: holes[0]], *flatten(argument), *parts[holes[0] + 1 :])
-            return self._collector.of_term(unflatten(filled), True)
-        holds = _written_truth(cell) if isinstance(cell, str) else truth(cell)
-        return UNOBSERVED if holds is None else self._collector.of_term(unflatten(parts), holds)
+        filled = (*parts[:hole], *flatten(argument), *parts[hole + 1 :])
+        return collector.of_term(unflatten(filled), True)
 
-    def _knows(self, value: Value) -> bool:
-        return flatten(value)[0] in self._collector.constants
+
+def _truth_in(cell: Any) -> bool | None:
+    if not isinstance(cell, str):
+        return truth(cell)
+    cell = normalized(cell).strip()
+    return None if cell.lower() in _MISSING else _written_truth(cell)
+
+
+def _argument_in(collector: Collector, cell: Any) -> "Value | None":
+    """The cell in the spelling that the program has for it, or None if it is missing."""
+
+    def is_known(value: Value) -> bool:
+        return flatten(value)[0] in collector.constants
+
+    if isinstance(cell, str):
+        cell = normalized(cell).strip()
+        if cell.lower() in _MISSING and not (cell.isalpha() and is_known(cell)):
+            return None
+    if is_missing(cell):
+        return None
+    readings = _readings(cell)
+    return next(filter(is_known, readings), readings[0])
 
 
 def _written_truth(cell: str) -> bool | None:

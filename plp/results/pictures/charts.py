@@ -2,12 +2,12 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from heapq import nlargest
 from typing import Any
 
-from plp.circuit.scaled import Scaled
 from plp.errors import import_optional
-from plp.results.keys import Lookup
+from plp.results.figures import Figure, Figures
 from plp.results.pictures import picture
 from plp.results.pictures.picture import BLUE, INK, MUTED, Picture, checked_limit, label_of
 from plp.watch import Watch
@@ -24,17 +24,20 @@ _SETTINGS: dict[Any, object] = {
 }
 
 
-def bar_chart(count: int, text_at: Lookup[str], exact_at: Lookup[Scaled], limit: int) -> "Chart":
-    shown = list(range(count))
-    caption = "" if shown else "There are no answers."
-    if len(shown) > min(checked_limit(limit), _MOST_BARS):
-        shown = nlargest(min(limit, _MOST_BARS), shown, key=lambda at: exact_at(at).log())
-        caption = f"The {len(shown):,} likeliest of {count:,} answers."
-    return Chart([(label_of(text_at(at)), exact_at(at)) for at in shown], caption)
+def bar_chart(rows: Sequence[tuple[Figures, int]], limit: int) -> "Chart":
+    caption, count = "" if rows else "There are no answers.", len(rows)
+    if count > min(checked_limit(limit), _MOST_BARS):
+        most = min(limit, _MOST_BARS)
+        rows = nlargest(most, rows, key=lambda row: row[0].figure_at(row[1]).least.log())
+        caption = f"The {len(rows):,} likeliest of {count:,} answers."
+    bars = [(label_of(table.text_at(at)), table.figure_at(at)) for table, at in rows]
+    return Chart(bars, caption)
 
 
 class Chart(Picture):
-    def __init__(self, bars: list[tuple[str, Scaled]], caption: str) -> None:
+    """A bar goes up to each probability or lower bound, and a line spans each interval."""
+
+    def __init__(self, bars: list[tuple[str, Figure]], caption: str) -> None:
         self.bars = bars
         self.caption = caption
 
@@ -44,19 +47,22 @@ class Chart(Picture):
     def _render(self, format: str, watch: Watch) -> bytes:
         import_optional("matplotlib", "drawing a chart")
         from matplotlib import rc_context
-        from matplotlib.figure import Figure
+        from matplotlib.figure import Figure as Canvas
 
         rows, drawn = range(len(self.bars)), io.BytesIO()
         with rc_context(_SETTINGS), warnings.catch_warnings():
             if format == "svg":  # Its reader supplies the fonts.
                 warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = Figure(figsize=(3.6, _ROW_INCHES * max(len(rows), 1)))
+            figure = Canvas(figsize=(3.6, _ROW_INCHES * max(len(rows), 1)))
             axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(max(len(rows), 1) - 0.5, -0.5))
             axes.barh(rows, 1, height=0.62, color=picture.PALE_BLUE)
-            axes.barh(rows, [float(exact) for _, exact in self.bars], height=0.62, color=BLUE)
-            for row, (name, exact) in enumerate(self.bars):
+            axes.barh(rows, [float(known.least) for _, known in self.bars], height=0.62, color=BLUE)
+            for row, (name, known) in enumerate(self.bars):
                 axes.text(-0.03, row, name, color=INK, ha="right", va="center")
-                axes.text(1.03, row, exact.text(4), color=INK, va="center")
+                axes.text(1.03, row, known.text(4).replace("\t", " "), color=INK, va="center")
+                if known.low is not None and known.high is not None:
+                    ends = [float(known.low), float(known.high)]
+                    axes.plot(ends, [row, row], "|-", color=picture.ACCENT, clip_on=False)
             axes.set(xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"], yticks=[], frame_on=False)
             axes.tick_params(length=0, labelsize=8, labelcolor=MUTED)
             axes.set_xlabel(self.caption, color=MUTED, fontsize=8)

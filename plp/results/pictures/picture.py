@@ -1,6 +1,7 @@
 """A picture, which can be had as SVG or PNG, and what all pictures look like."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 
 from plp.errors import PlpError
@@ -63,7 +64,8 @@ def checked_limit(limit: object) -> int:
 
 
 def label_of(text: str) -> str:
-    """Shorten a label, and replace the characters that XML forbids."""
+    """Shorten a label, unescape its quotes, and replace the characters that XML forbids."""
+    text = re.sub(r"""\\(['"\\])""", r"\1", text)
     if len(text) > _LONGEST_LABEL:
         text = f"{text[: _LONGEST_LABEL - 13]}…{text[-12:]}"
     return "".join(each if each.isprintable() else "\ufffd" for each in text)

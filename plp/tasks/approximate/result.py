@@ -2,42 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from plp.circuit.scaled import Scaled
 from plp.errors import LimitError, PlpError
-from plp.grounding.question import Grounding
-from plp.results.keys import TermMap
-from plp.syntax.goals import asked
-from plp.syntax.operators import Operators
-from plp.syntax.writer import write
-from plp.tasks.query.result import is_unproved
-from plp.terms import Term, Value
+from plp.inference.brackets import Brackets, Ranking
+from plp.results.answers import AnswerTable, ByAnswer, Listing
+from plp.results.figures import Figure
+from plp.terms import Value
 
-T = TypeVar("T")
-
-_DIGITS = 8
 _HALVINGS = 60
-
-
-class Atoms:
-    """The keys of a result, which many samples may share, and the goals that they answer."""
-
-    def __init__(self, terms: list[Value], goals: list[Value], operators: Operators) -> None:
-        self.terms = terms
-        self.goals = goals
-        self.operators = operators
-
-    @cached_property
-    def texts(self) -> list[str]:
-        return [write(term, self.operators) for term in self.terms]
-
-
-def atoms_of(grounding: Grounding, merged: bool, operators: Operators) -> Atoms:
-    terms = [*map(grounding.answer_value, range(grounding.answers.size))]
-    return Atoms(terms, [] if merged else grounding.goals, operators)
 
 
 def why_stopped(cause: LimitError | KeyboardInterrupt) -> str:
@@ -47,47 +21,31 @@ def why_stopped(cause: LimitError | KeyboardInterrupt) -> str:
     return "interrupted"
 
 
-class _ByAtom(TermMap[T]):
-    """A value for each answer. An instance of a goal that has no proof looks up as `absent`."""
-
-    def __init__(self, atoms: Atoms, listed: Sequence[T], absent: T) -> None:
-        super().__init__(len(listed), atoms.terms.__getitem__, listed.__getitem__, atoms.operators)
-        self.atoms = atoms
-        self.listed = listed
-        self._absent = absent
-
-    def text_at(self, position: int) -> str:
-        return self.atoms.texts[position]
-
-    def _missing(self, key: Term | str) -> T:
-        atoms = self.atoms
-        if is_unproved(asked(key, atoms.operators).term, atoms.goals, lambda: atoms.terms):
-            return self._absent
-        return super()._missing(key)
-
-
 class Facts(NamedTuple):
     """Whether each head of each choice was picked, and the probability of all that."""
 
-    atoms: Atoms
+    heads: Listing
     truths: list[bool]
     exact: Scaled
 
 
-class Sample(_ByAtom[Value]):
+class Sample(ByAnswer[Value]):
     """One world: for each query True, False, or the value that a distribution gave it."""
 
-    def __init__(self, atoms: Atoms, values: Sequence[Value], facts: Facts | None = None) -> None:
-        super().__init__(atoms, values, False)
+    def __init__(
+        self, listing: Listing, values: Sequence[Value], facts: Facts | None = None
+    ) -> None:
+        super().__init__(listing, values.__getitem__, False)
+        self.listed = values
         self._facts = facts
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Sample, (self.atoms, self.listed, self._facts)
+        return Sample, (self.listing, self.listed, self._facts)
 
     @property
     def facts(self) -> "Sample":
         """Whether each head of each choice was picked."""
-        return Sample(self._kept().atoms, self._kept().truths)
+        return Sample(self._kept().heads, self._kept().truths)
 
     @property
     def exact(self) -> Scaled:
@@ -104,6 +62,19 @@ class Sample(_ByAtom[Value]):
         return self._facts
 
 
+class Tally(NamedTuple):
+    """In how many of the samples each answer held. In the `undecided` ones, any other may have."""
+
+    listing: Listing
+    hits: list[int]
+    size: int
+    undecided: int = 0
+
+    def ranked(self, ranking: Ranking) -> "Tally":
+        kept = ranking.applied(range(len(self.hits)), lambda at: Scaled(self.hits[at] / self.size))
+        return self._replace(listing=self.listing.at(kept), hits=[self.hits[at] for at in kept])
+
+
 class Estimate(NamedTuple):
     """A frequency, and its confidence interval."""
 
@@ -112,27 +83,31 @@ class Estimate(NamedTuple):
     high: float
 
 
-class Estimates(_ByAtom[Estimate]):
-    """From `count` independent samples. `stopped` says why, if there are fewer than were asked."""
+class Estimates(AnswerTable[Estimate]):
+    """From `count` independent samples. `stopped` says why, if there are fewer than were asked.
 
-    def __init__(
-        self, atoms: Atoms, hits: list[int], count: int, confidence: float, stopped: str
-    ) -> None:
+    The search for a proof gave up in the `undecided` ones. They count for the top of each interval.
+    """
+
+    figure_columns = ("probability", "low", "high")
+
+    def __init__(self, tally: Tally, confidence: float, stopped: str) -> None:
         from statistics import NormalDist
 
-        score = -NormalDist().inv_cdf((1 - confidence) / 2)
-        by_hits = {each: _estimate(each, count, score) for each in {0, *hits}}
-        super().__init__(atoms, [by_hits[each] for each in hits], by_hits[0])
-        self.count = count
+        score, hits = -NormalDist().inv_cdf((1 - confidence) / 2), tally.hits
+        by_hits = {each: _estimate(each, tally.undecided, tally.size, score) for each in {0, *hits}}
+        super().__init__(tally.listing, lambda at: by_hits[hits[at]], by_hits[0])
+        self.count = tally.size
+        self.undecided = tally.undecided
         self.confidence = confidence
         self.stopped = stopped
-        self._hits = hits
+        self._tally = tally
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Estimates, (self.atoms, self._hits, self.count, self.confidence, self.stopped)
+        return Estimates, (self._tally, self.confidence, self.stopped)
 
-    def _shown_at(self, position: int) -> str:
-        return "{:.6g} [{:.6g}, {:.6g}]".format(*self.listed[position])
+    def figure_at(self, position: int) -> Figure:
+        return Figure("estimate", *map(Scaled, self.value_at(position)))
 
     def _repr_html_(self) -> str:
         caption = f"From {self.count:,} samples, at {100 * self.confidence:g}% confidence"
@@ -144,41 +119,50 @@ class Interval(NamedTuple):
     high: float
 
 
-class Bounds(_ByAtom[Interval]):
-    """Each answer's probability lies in its interval. Unless they are exact, `stopped` says why."""
+class Bounds(AnswerTable[Interval]):
+    """Each answer's probability lies in its interval. Unless they are exact, `stopped` says why.
 
-    def __init__(self, atoms: Atoms, low: list[Scaled], high: list[Scaled], stopped: str) -> None:
-        self.exact = list(zip(low, high, strict=True))
-        intervals = [Interval(float(low), _float_above(high)) for low, high in self.exact]
-        super().__init__(atoms, intervals, Interval(0.0, 0.0))
+    If proofs were sought only to some `depth`, a goal with variables may have further answers.
+    """
+
+    figure_columns = ("low", "high")
+
+    def __init__(
+        self, listing: Listing, exact: list[tuple[Scaled, Scaled]], stopped: str, depth: int | None
+    ) -> None:
+        absent = Interval(0.0, 0.0 if depth is None else 1.0)
+        super().__init__(listing, lambda at: _interval(*exact[at]), absent)
+        self.exact = exact
         self.stopped = stopped
+        self.depth = depth
 
     def __reduce__(self) -> tuple[object, ...]:
-        low, high = ([pair[side] for pair in self.exact] for side in (0, 1))
-        return Bounds, (self.atoms, low, high, self.stopped)
+        return Bounds, (self.listing, self.exact, self.stopped, self.depth)
 
-    def _shown_at(self, position: int) -> str:
-        return interval_text(*self.exact[position])
-
-
-def interval_text(low: Scaled, high: Scaled) -> str:
-    """Write an interval. Bounds that have not met are rounded outwards."""
-    if low.text(14) == high.text(14):
-        return f"[{low.text()}, {low.text()}]"
-    return f"[{_rounded(low, ROUND_FLOOR)}, {_rounded(high, ROUND_CEILING)}]"
+    def figure_at(self, position: int) -> Figure:
+        return Figure("bounds", None, *self.exact[position])
 
 
-def _rounded(number: Scaled, rounding: str) -> str:
-    digits = Context(_DIGITS, rounding, MIN_EMIN, MAX_EMAX)
-    rounded = digits.normalize(digits.create_decimal(number.text(14)))
-    return format(rounded, "g") if 0 < rounded < 1e-300 else format(float(rounded), ".8g")
+def bounds_from(
+    listing: Listing,
+    brackets: Brackets,
+    kept: Sequence[int],
+    stopped: str,
+    depth: int | None = None,
+) -> Bounds:
+    """Those at some positions. Sorted, they go by their lower bounds."""
+    kept = Ranking(brackets.ranking.sort).applied(kept, brackets.low.__getitem__)
+    if all(map(brackets.is_settled, kept)):
+        kept = kept[: brackets.ranking.top]
+    exact = [(brackets.low[at], brackets.high[at]) for at in kept]
+    return Bounds(listing.at(kept), exact, stopped, depth)
 
 
-def _float_above(high: Scaled) -> float:
-    return float(high) or (0.0 if high.is_zero() else math.ulp(0.0))
+def _interval(low: Scaled, high: Scaled) -> Interval:
+    return Interval(float(low), float(Figure("bounds", high=high).cell("high") or 0.0))
 
 
-def _estimate(hits: int, count: int, score: float) -> Estimate:
+def _estimate(hits: int, undecided: int, count: int, score: float) -> Estimate:
     """A frequency with its interval, whose coverage is guaranteed (Zubkov and Serov, 2013)."""
 
     def end(near: int, outside: float) -> float:
@@ -194,4 +178,4 @@ def _estimate(hits: int, count: int, score: float) -> Estimate:
             inside, outside = (p, outside) if 2 * surprise < score**2 else (inside, p)
         return outside
 
-    return Estimate(hits / count, end(hits - 1, 0.0), end(hits + 1, 1.0))
+    return Estimate(hits / count, end(hits - 1, 0.0), end(hits + undecided + 1, 1.0))

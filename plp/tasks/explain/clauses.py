@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from plp.errors import LimitError, ProgramError
+from plp.errors import LimitError, Place, ProgramError
 from plp.grounding.inspection import Inspector, Solutions
 from plp.grounding.program import Program
 from plp.inference.marginals import solve
@@ -12,7 +12,6 @@ from plp.inference.step_budgets import StepBudgetSpent, StepLimit
 from plp.limits import Budget
 from plp.syntax.shapes import as_goal, conjunction, name_anonymous, operands, shaped, variable_names
 from plp.syntax.writer import write
-from plp.tasks.explain.result import Place, place_of
 from plp.terms import Term, Value, Var, flatten, unflatten
 
 # The step budget of one run is so many steps, and so many times what grounding took.
@@ -37,10 +36,15 @@ class MatchedClause(NamedTuple):
 class ClauseRunner:
     """Finds the clauses for a goal, and runs parts of them under a step budget."""
 
-    def __init__(self, program: Program, budget: Budget) -> None:
+    def __init__(self, program: Program, budget: Budget, depth: int | None = None) -> None:
         steps = _LEAST_STEPS + _GROUNDINGS * budget.spent
         self.budget = budget
-        self.inspector = Inspector(program, lambda: StepLimit(budget.watch, steps).budget, solve)
+        self.depth = depth
+        below = None if depth is None else max(depth - 1, 0)  # What is run is a clause's body.
+        self.inspector = Inspector(
+            program, lambda: StepLimit(budget.watch, steps).budget, solve, below
+        )
+        self.place = program.place
         self._operators = program.operators
         self._numbers = count()
 
@@ -63,7 +67,7 @@ class ClauseRunner:
         """The clauses whose heads may match the goal."""
         term = as_goal(goal)
         apart = renamed(goal, lambda name: name if name == "_" else f"{_ANONYMOUS}_{name}")
-        for position, span, statement, head in self.inspector.candidates(term) if term else ():
+        for position, statement, head in self.inspector.candidates(term) if term else ():
             self.budget.spend(500)
             if isinstance(head, Term) and head.args and shaped(head.args[-1], "<>", 2):
                 head = Term(head.name, *head.args[:-1], Var())
@@ -73,7 +77,7 @@ class ClauseRunner:
             assert isinstance(named, list) and isinstance(named[1], list)
             head = named[0] if number is None else named[1][number]
             match, variables = Term("=", head, apart), _variables(named[1:])
-            place, has_label = place_of(span), bool(statement.labels)
+            place, has_label = self.place(position), bool(statement.labels)
             yield MatchedClause(position, place, head, match, named[3], has_label, variables)
 
     def asking(self, goal: Value) -> MatchedClause:

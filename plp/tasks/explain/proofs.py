@@ -62,6 +62,10 @@ class Belief:
         self.tied = tied
 
 
+def cost_of(log_probability: float) -> int:
+    return round(-max(log_probability, _LOG_OF_ZERO) * _UNIT)
+
+
 def weight_of(choices: Choices, outcomes: frozenset[int]) -> float:
     return math.fsum([choices.weight[outcome] for outcome in outcomes])
 
@@ -86,9 +90,12 @@ class ProofSearch:
         self._by_head = CsrRows(lineage.atom_count(), lineage.rules.head)
         self._costs: dict[frozenset[int], int] = {}
 
+    def reasons(self, literal: int) -> Reasons:
+        return Reasons(self.lineage, self._by_head, literal, self.budget)
+
     def best(self, literal: int, limit: int) -> ProofRanking:
         """Up to `limit` proofs, the likeliest first."""
-        reasons = Reasons(self.lineage, self._by_head, literal, self.budget)
+        reasons = self.reasons(literal)
         bounds = _NodeBounds(self, reasons)
         steps, dives = _STEPS_PER_SEARCH // _SHARES, _DIVES_PER_PROOF * (limit + 1) // _SHARES
         search = _BranchAndBound(self, bounds, literal, limit)
@@ -120,7 +127,7 @@ class ProofSearch:
 
     def joint_cost(self, proof: Proof) -> int:
         choices = self.lineage.choices
-        cost = round(-max(self.belief.log_probability(proof), _LOG_OF_ZERO) * _UNIT)
+        cost = cost_of(self.belief.log_probability(proof))
         for choice, outcomes in proof.items():
             size = int(choices.end(choice) - choices.start(choice))
             cost += _PER_OUTCOME * (size - len(outcomes))

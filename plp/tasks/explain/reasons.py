@@ -167,8 +167,8 @@ class CostEstimates:
         self._costs = costs
         self._floors: dict[int, int] = {}
         own = {leaf: 0 if reasons.choice_of(leaf) in shared else costs[leaf] for leaf in costs}
-        self.guess = reasons.cheapest(costs, _total)
-        self.private = self.guess if own == costs else reasons.cheapest(own, _total)
+        self.guess = reasons.cheapest(costs, total_cost)
+        self.private = self.guess if own == costs else reasons.cheapest(own, total_cost)
         self.least = self.guess if own == costs else reasons.cheapest(costs, self._at_least)
 
     def tighten(self, floors: dict[int, int]) -> None:
@@ -178,14 +178,14 @@ class CostEstimates:
         self.least = self._reasons.cheapest(self._costs, self._at_least)
 
     def _likely(self, node: int, parts: list[int], guess: dict[int, int]) -> int:
-        return max(_total(node, parts, guess), self._floors.get(node, 0))
+        return max(total_cost(node, parts, guess), self._floors.get(node, 0))
 
     def _at_least(self, node: int, parts: list[int], least: dict[int, int]) -> int:
         dearest = max([least[part] - self.private[part] for part in parts], default=0)
-        return max(_total(node, parts, self.private) + dearest, self._floors.get(node, 0))
+        return max(total_cost(node, parts, self.private) + dearest, self._floors.get(node, 0))
 
 
-def _total(node: int, parts: list[int], costs: dict[int, int]) -> int:
+def total_cost(node: int, parts: list[int], costs: dict[int, int]) -> int:
     total = 0
     for part in parts:
         total += costs[part]

@@ -47,9 +47,8 @@ def tree_as_written(
 
     def ground(inner: Context) -> Grounding:
         inner.budget.watch.plan = None
-        return grounded(
-            program, [goal], None, True, inner.budget, None, Fidelity.RULES, is_ruled_out
-        )
+        question = program, [goal], None, True, inner.budget
+        return grounded(*question, None, Fidelity.RULES, is_ruled_out, depth=clauses.depth)
 
     try:
         grounding = context.within(_STEPS_FOR_A_TREE, ground)

@@ -1,31 +1,19 @@
 """Why a goal holds, or why not."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from plp.circuit.scaled import Scaled
-from plp.errors import Span
+from plp.errors import Place
+from plp.results.figures import aligned
 from plp.results.pictures import html
 from plp.terms import Value
 
 Kind = Literal["rule", "choice", "certain", "repeat", "failure"]
 
 _DEEPEST_SHOWN = 40
-_WIDEST_ALIGNED = 60
 _HEADINGS = ("Facts that matter most", "if true", "if false", "")
-
-
-class Place(NamedTuple):
-    file: str
-    line: int
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
-
-
-def place_of(span: Span | None) -> Place | None:
-    return None if span is None else Place(span.source.name, span.line)
 
 
 class Step(NamedTuple):
@@ -84,42 +72,62 @@ class Why:
 
     `share` is the part of the goal's probability in which one of these proofs holds. `complete`
     says that there are no other proofs, and `ranked` that no other is likelier.
+
+    Where the goal's `probability` is out of reach it is None, and so is the share. The proofs may
+    then be only those of some `depth`, and their probabilities may not weigh the evidence.
     """
 
     goal: str
-    exact: Scaled
-    proofs: list[Proof]
-    exact_share: Scaled
-    complete: bool
-    ranked: bool
-    facts: list[Fact]
-    failures: list[Step]
+    exact: Scaled | None = None
+    proofs: list[Proof] = field(default_factory=list)
+    covered: Scaled = field(default_factory=Scaled)
+    complete: bool = True
+    ranked: bool = True
+    facts: list[Fact] = field(default_factory=list)
+    failures: list[Step] = field(default_factory=list)
+    depth: int | None = None
+    weighs_evidence: bool = True
 
     @property
-    def probability(self) -> float:
-        return float(self.exact)
+    def probability(self) -> float | None:
+        return None if self.exact is None else float(self.exact)
 
     @property
-    def share(self) -> float:
-        return float(self.exact_share)
+    def exact_share(self) -> Scaled | None:
+        if self.exact is None or self.exact.is_zero():
+            return self.exact
+        return self.covered.over(self.exact).at_most_one()
+
+    @property
+    def share(self) -> float | None:
+        return None if self.exact_share is None else float(self.exact_share)
 
     def coverage(self) -> str:
         count = len(self.proofs)
-        if self.complete:
+        if self.complete and self.exact is not None:
             return "It has no other proof."
         caveat = "" if self.ranked else " The search gave up, so there may be likelier ones."
-        if not count:
+        if not count and not self.ranked:
             return "The search for its proofs gave up before it found one."
-        percent = self.exact_share.times(Scaled(100.0)).text(4)
-        subject = "This proof covers" if count == 1 else f"These {count} proofs cover"
-        return f"{subject} {percent}% of the answer.{caveat}"
+        if self.depth is not None:
+            caveat += f" Only proofs to a depth of {self.depth} were looked for."
+        if self.exact_share is not None:
+            percent = self.exact_share.times(Scaled(100.0)).text(4)
+            subject = "This proof covers" if count == 1 else f"These {count} proofs cover"
+            return f"{subject} {percent}% of the answer.{caveat}"
+        aside = "" if self.weighs_evidence else ", evidence aside"
+        found = f"What is shown has probability {self.covered.text()}{aside}."
+        return f"{found if count else 'No proof was found.'}{caveat}"
+
+    def _answer(self) -> str:
+        return "out of reach" if self.exact is None else self.exact.text()
 
     def lines(self) -> Iterator[str]:
-        yield f"{self.goal}:\t{self.exact.text()}\n"
+        yield f"{self.goal}:\t{self._answer()}\n"
         for title, steps in self._trees():
             yield f"\n{title}\n"
             drawn = [(f"  {margin}{text}", *rest) for margin, text, *rest in _rows(steps)]
-            yield from _aligned(drawn)
+            yield from aligned(drawn)
         if not self.failures:
             yield f"\n{self.coverage()}\n"
         if self.facts:
@@ -127,17 +135,17 @@ class Why:
             for text, place, _, if_true, if_false in self.facts:
                 rows.append((f"  {text}", if_true.text(), if_false.text(), str(place or "")))
             yield "\n"
-            yield from _aligned(rows)
+            yield from aligned(rows)
 
     def __str__(self) -> str:
         return "".join(self.lines()).rstrip("\n")
 
     def __repr__(self) -> str:
-        return f"<Why {self.goal}: {self.exact.text()}, with {len(self.proofs)} of its proofs>"
+        return f"<Why {self.goal}: {self._answer()}, with {len(self.proofs)} of its proofs>"
 
     def _repr_html_(self) -> str:
-        answer = [html.code(self.goal), f"<b>{self.exact.text()}</b>"]
-        parts = [html.grid([[*answer, html.bar(0, self.probability)]])]
+        answer = [html.code(self.goal), f"<b>{self._answer()}</b>"]
+        parts = [html.grid([[*answer, html.bar(0, float(self.exact or self.covered))]])]
         parts += [html.tree(title, _rows(steps)) for title, steps in self._trees()]
         parts += [] if self.failures else [html.remark(self.coverage())]
         if self.facts:
@@ -172,10 +180,3 @@ def _rows(steps: list[Step]) -> list[tuple[str, str, str, str]]:
         drawn.append((margin, step.text, step.weight_text(), step.remark()))
         has_later[depth:] = [True] + [False] * (_DEEPEST_SHOWN - depth)
     return drawn[::-1]
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [min(max(map(len, column)), _WIDEST_ALIGNED) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width]
-        yield "  ".join(cells).rstrip() + "\n"

@@ -31,7 +31,7 @@ class Event:
 
     def __init__(self, lineage: Lineage, literals: Ints, context: Context) -> None:
         self._choices = lineage.choices
-        self._budget = budget = context.budget
+        self.budget = budget = context.budget
         self._compiled = compile_smooth(lineage, literals, Ints(), budget, context.engine)
         self._input = {outcome: at for at, outcome in enumerate(self._compiled.outcomes)}
         self.choices = self._compiled.choices
@@ -75,7 +75,7 @@ class Event:
                 if outcome not in left:
                     weights[self._input[outcome]] = 0.0
         values = ScaledValues(smooth.circuit.node_count())
-        weigh(smooth.circuit, values, weights, self._budget)
+        weigh(smooth.circuit, values, weights, self.budget)
         return values.get(smooth.root)
 
 

@@ -1,12 +1,14 @@
 """Explaining a goal: its likeliest proofs and the facts that matter, or where it fails."""
 
+import gc
 import math
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from heapq import nlargest
 
 from plp.arrays import Ints, ints_of
-from plp.circuit.scaled import Scaled
-from plp.errors import PlpError
+from plp.errors import LimitError, PlpError
 from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
@@ -15,45 +17,67 @@ from plp.inference.conflict import impossible
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence, grounded
 from plp.inference.marginals import marginals
+from plp.limits import Budget
 from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage
 from plp.lineage.literals import negate, outcome_literal
 from plp.results.names import OutcomeNames
 from plp.syntax.goals import Given, Goal, conditions
-from plp.syntax.operators import Operators
 from plp.syntax.writer import write
 from plp.tasks.explain.clauses import ClauseRunner
 from plp.tasks.explain.dnf import literals_of
 from plp.tasks.explain.failures import Failures, is_possible
 from plp.tasks.explain.proofs import FoundProof, ProofSearch
 from plp.tasks.explain.regrounding import tree_as_written
-from plp.tasks.explain.result import Fact, Proof, Step, Why, place_of
+from plp.tasks.explain.result import Fact, Proof, Step, Why
 from plp.tasks.explain.sensitivity import Event, Sensitivity, sensitivities
+from plp.tasks.explain.shallowest import grounding_with_a_proof
 from plp.tasks.explain.trees import Trees
+from plp.tasks.inquiry import checked_depth
+
+_STEPS_FOR_EXACT, _TIME_FOR_EXACT = 1 << 28, 0.6
 
 
 def explain(
-    program: Program, goal: Goal, given: Given, proofs: int, facts: int, context: Context
+    program: Program,
+    goal: Goal,
+    given: Given,
+    proofs: int,
+    facts: int,
+    depth: int | None,
+    context: Context,
 ) -> Why:
     for name, count, least in [("proofs", proofs, 1), ("facts", facts, 0)]:
         if not isinstance(count, int) or count < least:
             raise PlpError(f"{name} is a whole number from {least} up, not {count!r:.40}")
     budget, observed = context.budget, conditions(given, program.operators)
-    grounding = grounded(program, [goal], observed, True, budget, None, Fidelity.PROBABILITIES)
-    clauses = ClauseRunner(program, budget)
-    lineage, literal, required = grounding.lineage, grounding.answers[0], grounding.evidence
-    evidence = Event(lineage, required, context)
-    if evidence.probability.is_zero():
+
+    def ground(depth: int | None, budget: Budget) -> Grounding:
+        question = program, [goal], observed, True, budget
+        return grounded(*question, fidelity=Fidelity.PROBABILITIES, depth=depth)
+
+    if checked_depth(depth) is None:
+        grounding, depth = grounding_with_a_proof(program, ground, budget)
+    else:
+        grounding = ground(depth, budget)
+    lineage, required, cut = grounding.lineage, grounding.evidence, grounding.truncation
+    literal, depth = (grounding.answers[0], None) if cut is None else (cut.sure[0], depth)
+    clauses = ClauseRunner(program, budget, depth)
+    evidence = None if cut and cut.evidence else _event_in_reach(lineage, required, context)
+    if evidence and evidence.probability.is_zero():
         with blaming_evidence(grounding, observed):
             raise impossible(lineage, required, context)
-    joint = Event(lineage, ints_of([*required, literal]), context)
-    exact = joint.probability.over(evidence.probability).at_most_one()
-    text, names = grounding.answer_text(0), OutcomeNames(lineage)
-    effects = sensitivities(lineage, joint, evidence, budget)
-    that_matter = _facts(names, effects, facts, program.operators)
-    if exact.is_zero():
-        failures = _failures(grounding, clauses, context)
-        return Why(text, exact, [], Scaled(), True, True, that_matter, failures)
+    why = Why(grounding.answer_text(0), depth=depth, weighs_evidence=evidence is not None)
+    names = OutcomeNames(lineage)
+    if evidence and not cut:
+        if joint := _event_in_reach(lineage, ints_of([*required, literal]), context):
+            effects = sensitivities(lineage, joint, evidence, budget)
+            exact = joint.probability.over(evidence.probability).at_most_one()
+            why = replace(why, exact=exact, facts=_facts(names, effects, facts, program))
+    if why.exact and why.exact.is_zero():
+        return replace(why, failures=_failures(grounding, clauses, context))
 
+    if evidence is None:
+        evidence = Event(lineage, required := Ints(), context)
     budget.watch.begin("proving")
     search = ProofSearch(lineage, budget, evidence.belief())
     found, reasons, complete, ranked = search.best(literal, proofs)
@@ -68,15 +92,33 @@ def explain(
         Proof(literals_of(each.proof, names), evidence.conditional(each.proof), tree(each))
         for each in found
     ]
-    share = Scaled(1.0)
-    if not complete:
+    covered = why.exact
+    if covered is None or not complete:
         some = Ints(1, _some_proof(lineage, found))
-        share = marginals(lineage, some, required, context).probability(0).over(exact)
-    return Why(text, exact, shown, share.at_most_one(), complete, ranked, that_matter, [])
+        covered = marginals(lineage, some, required, context).probability(0)
+    return replace(why, proofs=shown, covered=covered, complete=complete and not cut, ranked=ranked)
+
+
+def _event_in_reach(lineage: Lineage, literals: Ints, context: Context) -> Event | None:
+    """The event, unless compiling it takes too much of the time, or of the memory."""
+    watch = context.budget.watch
+
+    def is_late(spent: int) -> bool:
+        return watch.has_used(_TIME_FOR_EXACT) if watch.timeout else spent > _STEPS_FOR_EXACT
+
+    try:
+        event = context.within(0, partial(Event, lineage, literals), is_late) if literals else None
+    except LimitError:
+        gc.collect()
+        watch.look()
+        return None
+    if event is not None:
+        event.budget = context.budget
+    return event if literals else Event(lineage, literals, context)
 
 
 def _facts(
-    names: OutcomeNames, found: Iterable[Sensitivity], count: int, operators: Operators
+    names: OutcomeNames, found: Iterable[Sensitivity], count: int, program: Program
 ) -> list[Fact]:
     # Rounded, so that facts which matter equally stay in the order in which they were met.
     greatest = nlargest(count, found, key=lambda each: round(each.log_size(), 9))
@@ -84,9 +126,9 @@ def _facts(
     for each in greatest:
         outcome, if_true, if_false = each
         if each.log_size() > -math.inf:
-            span = names.lineage.clause_span(choices.clause[choices.choice_of[outcome]])
-            text = write(names.name(outcome), operators)
-            facts.append(Fact(text, place_of(span), choices.weight[outcome], if_true, if_false))
+            place = program.place(choices.clause[choices.choice_of[outcome]])
+            text = write(names.name(outcome), program.operators)
+            facts.append(Fact(text, place, choices.weight[outcome], if_true, if_false))
     return facts
 
 
@@ -113,7 +155,7 @@ def _failures(grounding: Grounding, clauses: ClauseRunner, context: Context) -> 
     return [
         Step(0, "failure", grounding.answer_text(0), note="has proofs, but they are ruled out by"),
         *(
-            Step(1, "certain", f"evidence({text})", place_of(grounding.evidence_span(at)))
+            Step(1, "certain", f"evidence({text})", grounding.evidence_place(at))
             for at, text in zip(culprits, map(grounding.evidence_text, culprits), strict=True)
         ),
     ]

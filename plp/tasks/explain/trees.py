@@ -15,7 +15,7 @@ from plp.syntax.shapes import GATHERERS, conjunction, shaped, subgoals
 from plp.tasks.explain.clauses import ClauseRunner, MatchedClause, goals_in
 from plp.tasks.explain.proofs import FoundProof, allowed_by, weight_of
 from plp.tasks.explain.reasons import Reasons, is_derived, is_leaf
-from plp.tasks.explain.result import Step, place_of
+from plp.tasks.explain.result import Step
 from plp.terms import Term, Value, flatten, indicator
 
 _CERTAIN_DEPTH = 6
@@ -95,7 +95,7 @@ class Trees:
 
     def _choice(self, leaf: int, depth: int) -> Step:
         weight = weight_of(self._lineage.choices, allowed_by(self._lineage.choices, leaf))
-        place = place_of(self._lineage.clause_span(self._clause_of(leaf)))
+        place = self._clauses.place(self._clause_of(leaf))
         return Step(depth, "choice", self._text(leaf), place, weight)
 
     def _rule(self, node: int, depth: int) -> tuple[Step, list[_Part]]:
@@ -114,7 +114,7 @@ class Trees:
             if clause.position == position and self._clauses.solutions([], clause.match):
                 parts = self._interleaved(clause, below, own)
                 break
-        return step._replace(place=place_of(self._lineage.clause_span(position))), parts
+        return step._replace(place=self._clauses.place(position)), parts
 
     def _interleaved(self, clause: MatchedClause, nodes: list[int], own: int | None) -> list[_Part]:
         """The nodes, and between them the certain goals of the clause."""

@@ -4,18 +4,20 @@ The evidence is grounded in the program as it is, and the goals in the program w
 The two lineages then share their choices, which is all that the evidence can tell about.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 
-from plp.arrays import Ints
+from plp.arrays import Ints, ints_of
 from plp.errors import ProgramError
 from plp.grounding.intervention import Setting, explaining_partial_settings, twin_programs
-from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
-from plp.inference.goals import grounded
+from plp.grounding.truncation import Truncation
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
-from plp.syntax.goals import Asked, Goal
+from plp.lineage.literals import FALSE
+from plp.syntax.goals import Asked
 from plp.syntax.shapes import as_goal, operands
 from plp.syntax.statements import negated_head
 from plp.syntax.writer import shown
@@ -24,30 +26,42 @@ from plp.tasks.intervention.twin import Twin
 from plp.terms import is_ground
 
 
-def both_worlds(
-    program: Program,
-    goals: Sequence[Goal],
-    observed: list[Asked],
-    actions: list[Asked],
-    merge: bool,
-    budget: Budget,
-) -> tuple[Grounding, Grounding, tuple[Lineage, Ints, Ints]]:
-    """Ground the evidence in the actual world, and the goals in the one that the actions make.
-
-    Return the two groundings, and one lineage with the literals of the answers and the evidence.
-    """
+@contextmanager
+def both_programs(
+    program: Program, actions: list[Asked], budget: Budget
+) -> Iterator[tuple[Program, Program]]:
+    """The program of the actual world, and that of the one which the actions make."""
     with explaining_partial_settings():
-        unchanged, changed = twin_programs(program, completed(program, _settings(actions), budget))
-        actual = grounded(
-            unchanged, ["true"], observed, False, budget, None, Fidelity.PROBABILITIES
-        )
-        imagined = grounded(changed, goals, None, merge, budget, None, Fidelity.PROBABILITIES)
-    if not actual.evidence.size:
-        return actual, imagined, (imagined.lineage, imagined.answers, actual.evidence)
+        yield twin_programs(program, completed(program, _settings(actions), budget))
+
+
+def joined(
+    actual: Grounding, imagined: Grounding, budget: Budget
+) -> tuple[Lineage, Ints, Ints, Truncation | None]:
+    """One lineage with the literals of the imagined answers, and of the evidence on both worlds."""
+    if not actual.evidence.size and actual.truncation is None:
+        return imagined.lineage, imagined.answers, imagined.evidence, imagined.truncation
     twin = Twin(imagined.lineage.symbols, budget)
-    evidence = twin.add(actual.lineage, actual.evidence)
-    answers = twin.add(imagined.lineage, imagined.answers)
-    return actual, imagined, (twin.lineage, answers, evidence)
+    _, before, _, _, ends_before, _ = _added(twin, actual)
+    answers, after, sure, possible, ends_after, more = _added(twin, imagined)
+    evidence = ints_of(before + after)
+    if actual.truncation is None and imagined.truncation is None:
+        return twin.lineage, ints_of(answers), evidence, None
+    ends = ends_before + ends_after
+    if ends:  # Then evidence that was not cut off is both its own ends.
+        whole = ([] if ends_before else before) + ([] if ends_after else after)
+        ends += [end for literal in whole for end in (literal, literal)]
+    truncation = Truncation(ints_of(sure), ints_of(possible), ints_of(ends), more[0])
+    return twin.lineage, ints_of(answers), evidence, truncation
+
+
+def _added(twin: Twin, grounding: Grounding) -> list[list[int]]:
+    """What the answers, the evidence and each part of the truncation become in the twin."""
+    answers = grounding.answers
+    *cut, more = grounding.truncation or Truncation(answers, answers, Ints(), FALSE)
+    parts = [answers, grounding.evidence, *cut, Ints(1, more)]
+    images = iter(twin.add(grounding.lineage, ints_of([each for part in parts for each in part])))
+    return [list(islice(images, part.size)) for part in parts]
 
 
 def _settings(actions: list[Asked]) -> list[Setting]:

@@ -56,7 +56,7 @@ class Case(NamedTuple):
     """What some equal examples observe: for each atom, twice its number, plus 1 if it holds."""
 
     observations: NDArray[np.int64]
-    copies: int
+    copies: float
 
 
 class Problem(NamedTuple):

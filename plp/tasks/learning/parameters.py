@@ -120,12 +120,20 @@ class Parameters:
             names[parameter] = name if seen[key] == 1 else Term("-", name, seen[key])
         return names
 
-    def learned_clauses(self, weights: Sequence[float]) -> Iterator[Value]:
+    def labelled(self) -> list[Value]:
+        """The labelled head of each parameter; and where heads are alike, its rule."""
+        heads = [(each.labelled(head), each.statement.body) for _, each, head in self.heads()]
+        uses = Counter(flatten(head.args[1]) for head, _ in heads)
+        return [
+            head if uses[flatten(head.args[1])] == 1 else _rule(head, body) for head, body in heads
+        ]
+
+    def learned_clauses(self, weights: Sequence[float], with_data: bool = True) -> Iterator[Value]:
         """The program, with a weight for each parameter in the place of its label."""
         by_statement: dict[int, list[ParameterGroup]] = {}
         for each in self.distributions:
             by_statement.setdefault(id(each.clause.statement), []).append(each)
-        for statement in self._program.clauses():
+        for statement in self._program.clauses(with_data):
             if id(statement) in by_statement:
                 yield from (each.learned_clause(weights) for each in by_statement[id(statement)])
             else:

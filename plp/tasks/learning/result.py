@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from plp.errors import Note
 from plp.results.keys import TermMap
-from plp.terms import Term
+from plp.terms import Value
 
 Learned = TypeVar("Learned")
 
@@ -16,16 +16,18 @@ class Fit(Generic[Learned]):
 
     `history` has the log-likelihood at the start and after each step of the best run, and `runs`
     where each run ended. `impossible` has the positions, from 0, of the examples left out.
+    `rules` is the source of the learned program without its data.
     """
 
     model: Learned
     weights: TermMap[float]
-    parameters: list[Term]
+    parameters: list[Value]
     history: list[float]
     converged: bool
     runs: list[float]
     impossible: list[int]
     warnings: list[Note]
+    rules: str
 
     @property
     def log_likelihood(self) -> float:

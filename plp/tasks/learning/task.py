@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from itertools import compress
 from numbers import Real
@@ -22,8 +22,9 @@ from plp.inference.marginals import solve
 from plp.inference.parallel.shipping import Shipped
 from plp.limits import Budget
 from plp.results.keys import term_map
-from plp.results.observations import Examples, Vocabulary, read_examples
+from plp.results.observations import ExampleLayout, Examples, Vocabulary, read_examples
 from plp.syntax.goals import Asked
+from plp.syntax.writer import write_clause
 from plp.tasks.learning import complaints
 from plp.tasks.learning.em import EmOptimiser, EmRun, Expectation, Iterate, Simplices, past_saddles
 from plp.tasks.learning.labels import stand_ins
@@ -39,7 +40,7 @@ _OBSERVATIONS_WORTH_WORKERS = 1 << 17
 class Learning(NamedTuple):
     """The keywords of `Model.fit`."""
 
-    columns: Sequence[Any] | None
+    layout: ExampleLayout
     prior: float
     restarts: int
     seed: int
@@ -74,7 +75,7 @@ def fit(
         raise ProgramError("the program has no weight to learn", hint="mark one, as in t(_)::rain")
     budget.watch.begin("reading")
     with context.workers as workers:
-        examples = _read(program, data, learning.columns, budget)
+        examples = _read(program, data, learning.layout, budget)
         if len(examples.observations) >= _OBSERVATIONS_WORTH_WORKERS:
             workers.prepare(Likelihood)
         cases, case_of = _merged(examples, budget)
@@ -109,23 +110,25 @@ def fit(
 
     budget.watch.begin("reading")
     learned = add_clauses(empty, list(parameters.learned_clauses(weights)), budget, solve)
+    rules = parameters.learned_clauses(weights, with_data=False)
     for note in notes:
         warnings.warn(str(PlpError(*note)), stacklevel=3)
     return Fit(
         as_model(learned),
         term_map([*names.values()], [rounded(weights[at]) for at in names], program.operators),
-        [each.labelled(head) for _, each, head in parameters.heads()],
+        parameters.labelled(),
         best.history,
         best.converged,
         [run.history[-1] for run in runs],
         left_out,
         notes,
+        "".join(write_clause(clause, program.operators) + "\n" for clause in rules),
     )
 
 
-def _read(program: Program, data: Any, columns: Sequence[Any] | None, budget: Budget) -> Examples:
+def _read(program: Program, data: Any, layout: ExampleLayout, budget: Budget) -> Examples:
     vocabulary = Vocabulary(program.operators, set(program.indicators()), program.clauses)
-    examples = read_examples(data, vocabulary, budget, columns)
+    examples = read_examples(data, vocabulary, budget, layout)
     if not len(examples.observations):
         raise EvidenceError("the examples observe nothing")
     return examples
@@ -146,7 +149,7 @@ def _merged(examples: Examples, budget: Budget) -> tuple[list[Case], NDArray[np.
         case_of[position] = numbers.setdefault(key, len(numbers))
         budget.spend(50 + len(key) // 8)
     observed = [np.frombuffer(key, np.int64) for key in numbers]
-    return list(map(Case, observed, np.bincount(case_of).tolist())), case_of
+    return list(map(Case, observed, np.bincount(case_of, examples.weights).tolist())), case_of
 
 
 def _leaks(examples: Examples, leak: float) -> list[Value]:

@@ -7,23 +7,25 @@ from plp.circuit.scaled import Scaled
 from plp.grounding.data.networks.clauses import NetworkEvent
 from plp.grounding.networks import is_changed_by
 from plp.grounding.planning import Fidelity
+from plp.inference.brackets import Ranking
 from plp.inference.context import Context
 from plp.inference.goals import grounded
 from plp.inference.networks import NetworkProgram, are_events, table_question
-from plp.syntax.goals import Given, Goal, asked, conditions
+from plp.syntax.goals import Given, Goal
+from plp.tasks.inquiry import inquiry_of
 from plp.tasks.query.result import Answers
-from plp.tasks.query.task import answers_from_lineage, query
+from plp.tasks.query.task import answers_from, query
 
 
 def query_network(
     source: NetworkProgram, goals: Sequence[Goal], given: Given, merge: bool, context: Context
 ) -> Answers:
     (program, whole, tables), budget = source, context.budget
-    operators = program.operators
-    wanted, observed = [asked(goal, operators) for goal in goals], conditions(given, operators)
+    inquiry = inquiry_of(program, goals, merge, given)
+    wanted, observed = inquiry.goals, inquiry.given
 
     def from_clauses(context: Context) -> Answers:
-        return query(whole(context.budget), wanted, observed, merge, None, context)
+        return query(inquiry._replace(program=whole(context.budget)), Ranking(), context)
 
     if tables is None or not are_events(tables, wanted, observed):
         return from_clauses(context)
@@ -31,7 +33,7 @@ def query_network(
     if is_changed_by(grounding, tables, program):
         return from_clauses(context)
     if (question := table_question(tables, grounding)) is None:  # So it is no outline.
-        return answers_from_lineage(program, grounding, observed, merge, context)
+        return answers_from(program, inquiry.from_grounding(grounding), Ranking(), context)
     variables = dict.fromkeys(event.variable for events in question.answers for event in events)
     graph = question.graph(variables, budget)
     if (answers := question.race(graph, from_clauses, context)) is not None:
@@ -45,7 +47,7 @@ def query_network(
     found = [_probability(events, shares) for events in question.answers]
     is_observed = any(question.evidence)
     likelihood = total.at_most_one() if is_observed else Scaled(1.0)
-    answers = Answers(len(found), grounding, found.__getitem__, likelihood, operators, merge)
+    answers = Answers(inquiry.from_grounding(grounding).listing, found.__getitem__, likelihood)
     if tables.network.is_markov:
         unobserved = context.later(lambda later: question.total([], later.budget))
         answers.weigh(total, unobserved if is_observed else None)

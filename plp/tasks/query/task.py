@@ -1,75 +1,115 @@
 """`Model.query`: ground the goals, compile and evaluate their lineage, and name the answers."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from plp.arrays import Ints
 from plp.circuit.scaled import Scaled
-from plp.grounding.networks import markov_directive, refuse_markov_network
+from plp.errors import LimitError
+from plp.grounding.networks import markov_directive
 from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
-from plp.grounding.question import Grounding
+from plp.inference.agenda import Agenda
+from plp.inference.brackets import Brackets, Ranking
 from plp.inference.context import Context
-from plp.inference.goals import blaming_evidence, grounded
+from plp.inference.goals import grounded
 from plp.inference.marginals import Marginals, marginals
 from plp.lineage.graph import Lineage
-from plp.syntax.goals import Asked, Given, Goal, conditions
-from plp.tasks.query.result import Answers
+from plp.tasks.inquiry import Grounded, Inquiry
+from plp.tasks.query.result import Answers, Unfinished
 
 _STEPS_AS_WRITTEN = 1 << 18
 
 
+class Progress:
+    """How far a query has got: its agenda is about the answers of `question`."""
+
+    def __init__(self, question: Grounded, ranking: Ranking, context: Context) -> None:
+        brackets = Brackets(question.queries.size, ranking)
+        if ranking.selects():
+            from plp.inference.contenders import contenders
+
+            positions, queries, brackets = contenders(*question[:3], ranking, context.budget)
+            question = question._replace(queries=queries, listing=question.listing.at(positions))
+        self.question = question
+        self.agenda = Agenda(*question[:3], brackets, context)
+
+    def answers(self) -> Answers:
+        """Those that are settled, and beside them those that are still open."""
+        brackets, listing = self.agenda.brackets, self.question.listing
+        settled = list(filter(brackets.is_settled, brackets.contenders()))
+        exacts = [brackets.low[query] for query in settled]
+        answers = Answers(listing.at(settled), exacts.__getitem__, self.agenda.likelihood)
+        answers = answers.ranked(brackets.ranking)
+        if unfinished := brackets.open():
+            answers.leave(Unfinished(listing.at(unfinished)))
+        return answers
+
+
 def query(
-    program: Program, goals: Sequence[Goal], given: Given, merge: bool, do: Given, context: Context
+    inquiry: Inquiry, ranking: Ranking, context: Context, record: list[Progress] | None = None
 ) -> Answers:
-    """The probability of each answer of the goals, given the evidence.
+    """The probability of each answer, given the evidence. `record` gets the progress.
 
-    With `merge`, each goal has one answer, which holds if the goal has some answer.
+    Planning takes milliseconds, so a question that grounds at once is first tried as written.
     """
-    budget, observed = context.budget, conditions(given, program.operators)
-    if not (actions := conditions(do, program.operators)):
-        return _answers(program, goals, observed, merge, context)
-    from plp.tasks.intervention.task import both_worlds
-
-    refuse_markov_network(program, "an intervention")
-    actual, grounding, question = both_worlds(program, goals, observed, actions, merge, budget)
-    with blaming_evidence(actual, observed):
-        found = _marginals(*question, context)
-    size = grounding.answers.size
-    return Answers(size, grounding, found.probability, found.evidence, program.operators, merge)
-
-
-def _answers(
-    program: Program, goals: Sequence[Goal], observed: list[Asked], merge: bool, context: Context
-) -> Answers:
-    """Planning takes milliseconds, so a question that grounds at once is first tried as written."""
-    question = program, goals, observed, merge, context.budget, None, Fidelity.PROBABILITIES
-    grounding = grounded(*question, may_defer=not context.is_parallel)
+    program, budget = inquiry.program, context.budget
+    if inquiry.actions or context.is_parallel:
+        return answers_from(program, inquiry.grounded(budget), ranking, context, record)
+    asked = program, inquiry.goals, inquiry.given, inquiry.merge, budget
+    grounding = grounded(*asked, fidelity=Fidelity.PROBABILITIES, may_defer=True)
+    question = inquiry.from_grounding(grounding)
     if grounding.has_deferred_planning:
-        attempt = partial(answers_from_lineage, program, grounding, observed, merge)
+        attempt = partial(answers_from, program, question, Ranking())
         if (answers := context.within(_STEPS_AS_WRITTEN, attempt)) is not None:
-            return answers
-        grounding = grounded(*question)
-    return answers_from_lineage(program, grounding, observed, merge, context)
+            return answers.ranked(ranking)
+        question = inquiry.grounded(budget)
+    return answers_from(program, question, ranking, context, record)
 
 
-def answers_from_lineage(
-    program: Program, grounding: Grounding, observed: list[Asked], merge: bool, context: Context
+def answers_from(
+    program: Program,
+    question: Grounded,
+    ranking: Ranking,
+    context: Context,
+    record: list[Progress] | None = None,
 ) -> Answers:
-    with blaming_evidence(grounding, observed):
-        found = _marginals(grounding.lineage, grounding.answers, grounding.evidence, context)
-    size = grounding.answers.size
-    answers = Answers(size, grounding, found.probability, found.evidence, program.operators, merge)
+    """At a limit or Ctrl-C, the exception gets the answers so far as its `best`."""
+    progress = Progress(question, ranking, context)
+    if record is not None:
+        record.append(progress)
+    try:
+        with question.blame():
+            answers = _finished(progress, context)
+    except (LimitError, KeyboardInterrupt) as stop:
+        if progress.agenda.brackets.has_settled_some:
+            vars(stop)["best"] = progress.answers()
+        raise
     if markov := markov_directive(program):
         from plp.inference.markov import probability_of_factors, scale_of
 
         def whole(context: Context) -> Scaled:
             return probability_of_factors(program, markov, context).times(scale_of(markov))
 
-        is_observed = grounding.evidence.size > 1
-        partition = found.evidence.times(scale_of(markov))
-        answers.weigh(partition, context.later(whole) if is_observed else None)
+        assert answers.exact_evidence is not None
+        partition = answers.exact_evidence.times(scale_of(markov))
+        answers.weigh(partition, context.later(whole) if question.evidence.size > 1 else None)
     return answers
+
+
+def _finished(progress: Progress, context: Context) -> Answers:
+    agenda, ranking = progress.agenda, progress.agenda.brackets.ranking
+    if ranking.selects():
+        from plp.inference.contenders import settle_from_the_top
+        from plp.tasks.approximate.bounds.refiner import Refiner
+
+        settle_from_the_top(agenda)
+        refiner = Refiner(*progress.question[:3], agenda.brackets, context)
+        found = agenda.finish(_marginals, lambda steps: refiner.advance(steps / 4))
+    else:
+        found = agenda.finish(_marginals)
+    if found is None:
+        return progress.answers()
+    return Answers(progress.question.listing, found.probability, found.evidence).ranked(ranking)
 
 
 def _marginals(lineage: Lineage, queries: Ints, evidence: Ints, context: Context) -> Marginals:

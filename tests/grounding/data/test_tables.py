@@ -5,6 +5,7 @@ import pytest
 from plp import load, parse
 from plp.errors import PlpError
 from plp.grounding.data.cells import JOINT, cell_reader, read_cell
+from plp.grounding.data.facts import TableFacts
 from plp.grounding.data.sheets import read_sheet
 from plp.terms import flatten
 
@@ -14,7 +15,7 @@ ROWS = [["ann", 3, 0.85], ["bob", 12, 0.125], ["Zoë Li", -1, 1.0]]
 def rows_of(tmp_path, text):
     path = tmp_path / "table.csv"
     path.write_bytes(text.encode())
-    return [list(row) for row in read_sheet(str(path), "table").rows()]
+    return [list(row) for _, row in TableFacts(read_sheet(str(path), "table")).rows]
 
 
 @pytest.mark.parametrize(

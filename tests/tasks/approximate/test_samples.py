@@ -87,7 +87,7 @@ def test_the_joint_distribution_of_the_queries(program):
         with pytest.MonkeyPatch.context() as monkeypatch:
             go(way, monkeypatch)
             drawn = plp.parse(str(program)).sample(count=count, seed=1)
-        rows = (dict(zip(each.atoms.texts, each.listed, strict=True)) for each in drawn)
+        rows = ({str(atom): value for atom, value in each.items()} for each in drawn)
         seen = Counter(tuple(row[text] for text in texts) for row in rows)
         assert seen.total() == count
         for values in expected.keys() | seen.keys():

@@ -1,235 +1,54 @@
 """`Model.bounds`: guaranteed bounds that tighten until they meet, or until they are stopped.
 
-P(q | e) is at least L / (L + U), if L is at most P(q, e) and U at least P(not q, e). Relaxations
-give both, and the upper bound is the same for `not q`. They take turns with correlation decay and
-exact inference under growing step budgets, so a program that compiles pays only a small factor.
+The whole grounding is refined if there is one. While it takes long, it takes turns with deepening.
 """
 
-from collections import deque
-from collections.abc import Sequence
-from functools import partial
+import gc
 
-from plp.arrays import Ints, ints_of
-from plp.circuit.scaled import Scaled
 from plp.errors import LimitError
-from plp.grounding.planning import Fidelity
-from plp.grounding.program import Program
+from plp.inference.brackets import Ranking
+from plp.inference.contenders import settle_from_the_top
 from plp.inference.context import Context
-from plp.inference.goals import blaming_evidence, grounded
-from plp.inference.marginals import marginals
 from plp.inference.step_budgets import within
-from plp.lineage.cone import Cone, cone_of
-from plp.lineage.formula import LogicFormula, requiring
-from plp.lineage.literals import negate
-from plp.lineage.rewrite import Rewriter
-from plp.syntax.goals import Given, Goal, conditions
-from plp.tasks.approximate.bounds.cascade import Cascade
-from plp.tasks.approximate.question import Question, easy_and_hard, first_step_budget, weight
-from plp.tasks.approximate.refinement import RefinementSchedule, Target
-from plp.tasks.approximate.result import Bounds, atoms_of, why_stopped
+from plp.tasks.approximate.bounds.deepening import Deepening
+from plp.tasks.approximate.bounds.refiner import tighten
+from plp.tasks.approximate.result import Bounds, bounds_from, why_stopped
+from plp.tasks.inquiry import Grounded, Inquiry, checked_depth
+from plp.tasks.query.task import Progress
 
-_GROWTH = 2
-_MINOR_SHARE = 0.25
-_LEAST_SHARE = 0.03  # Of what the loosest bound gets.
-_WORTH_A_TURN = 20_000
-_STEPS_TO_START = 4000
-_STEPS_TO_WALK = 300
-_FIRST_REACH = 4.0
-_PATIENT_REACH = 1000.0
-_LEAST_GAIN = 1e-3
+_HEAD_START = 1 << 20
 
 
-def bounds(
-    program: Program, goals: Sequence[Goal], given: Given, merge: bool, context: Context
-) -> Bounds:
-    observed = conditions(given, program.operators)
-    grounding = grounded(
-        program, goals, observed, merge, context.budget, None, Fidelity.PROBABILITIES
-    )
-    lineage, answers, stopped = grounding.lineage, grounding.answers, ""
-    brackets = Brackets(answers.size)
+def bounds(inquiry: Inquiry, ranking: Ranking, depth: int | None, context: Context) -> Bounds:
+    deepening = Deepening(inquiry, ranking, context)
     try:
-        context.budget.watch.begin("bounding")
-        with blaming_evidence(grounding, observed):
-            _tighten(Question(lineage, answers, grounding.evidence, context), brackets)
+        if checked_depth(depth) is None:
+            question = _grounded(inquiry, deepening, context)
+        else:
+            question = deepening.stay_at(depth or 0)
+        if question is None:
+            return deepening.bounds("")
+        progress = Progress(question, ranking, context)
     except (LimitError, KeyboardInterrupt) as cause:
-        stopped = why_stopped(cause)
-    atoms = atoms_of(grounding, merge, program.operators)
-    return Bounds(atoms, brackets.low, brackets.high, stopped)
+        if deepening.depth is None:
+            raise
+        return deepening.bounds(why_stopped(cause))
+    listing, agenda = progress.question.listing, progress.agenda
+    deepening.seed(listing, agenda.brackets)
+    stopped = tighten(progress.question, agenda, context, settle_from_the_top)
+    return bounds_from(listing, agenda.brackets, agenda.brackets.contenders(), stopped)
 
 
-class Brackets:
-    """The bounds so far. They are right at every moment, so the work may be cut off at any."""
-
-    def __init__(self, count: int) -> None:
-        self.low = [Scaled()] * count
-        self.high = [Scaled(1.0)] * count
-
-    def open(self) -> list[int]:
-        return [query for query in range(len(self.low)) if self.is_open(query)]
-
-    def is_open(self, query: int) -> bool:
-        return _is_less(self.low[query], self.high[query])
-
-    def raise_low(self, query: int, low: Scaled) -> None:
-        if _is_less(self.low[query], low):
-            self.low[query] = low if _is_less(low, self.high[query]) else self.high[query]
-
-    def lower_high(self, query: int, high: Scaled) -> None:
-        if _is_less(high, self.high[query]):
-            self.high[query] = high if _is_less(self.low[query], high) else self.low[query]
-
-    def settle(self, query: int, exact: Scaled) -> None:
-        self.low[query] = self.high[query] = exact
-
-
-def _tighten(question: Question, brackets: Brackets) -> None:
-    """Let the three methods take turns until every query is exact."""
-    context, steps = question.context, first_step_budget(question.formula) / 2
-    exactly = partial(marginals, question.lineage, question.queries, question.evidence)
-    question.refuse_false_evidence()
-    found = context.within(steps, exactly)
-    if found is None:
-        if question.evidence.size:  # If it is impossible, say so.
-            context.within(steps, partial(marginals, question.lineage, Ints(), question.evidence))
-        walks, relaxations = Walks(question, brackets), Relaxations(question, brackets)
-    while found is None:
-        walks.advance(steps)
-        relaxations.advance(steps * (_MINOR_SHARE if walks.is_useful() else 1.0))
-        if not brackets.open():
-            return
-        steps *= _GROWTH
-        found = context.within(_MINOR_SHARE * steps, exactly)
-    for query in range(question.queries.size):
-        brackets.settle(query, found.probability(query))
-
-
-class _Bound:
-    """The lower or upper bound of one query. The roots of `formula` are it and its evidence.
-
-    The first `easy` observations are not relaxed.
-    """
-
-    def __init__(
-        self, question: Question, formula: LogicFormula, easy: int, is_upper: bool
-    ) -> None:
-        self._question = question
-        query, *self._observed = formula.roots.literal.to_list()
-        self._goal = negate(query) if is_upper else query
-        self._is_upper = is_upper
-        targets = [Target(self._goal)]
-        for literal in self._observed[easy:]:
-            targets += [Target(literal, literal), Target(negate(literal), literal)]
-        self.schedule = RefinementSchedule(formula, question.picks, targets, self._observed[:easy])
-        self._credit = 0.0
-        self._latest = Scaled()
-
-    def advance(self, steps: float, query: int, brackets: Brackets) -> None:
-        """Refine the bound. Steps are saved until they are worth a turn, and any excess is owed."""
-        budget = self._question.budget
-        self._credit += steps
-        if self._credit < _WORTH_A_TURN:
-            return
-        start = budget.spent
-        for bound in self.schedule.refine(self._credit, self._bound, self._question.context):
-            self._latest = bound
-            (brackets.lower_high if self._is_upper else brackets.raise_low)(query, bound)
-        self._credit -= int(budget.spent - start)
-        if self.schedule.is_exact:
-            brackets.settle(query, self._latest)
-
-    def _bound(self, level: int, context: Context) -> Scaled:
-        observed = self._observed
-        wanted = [self._goal, *observed, *map(negate, observed)]
-        relaxation = self.schedule.relaxation(level, wanted, context.budget)
-        goal, *sure = relaxation.sure
-        if not observed:
-            return weight(relaxation, [negate(goal) if self._is_upper else goal], context)
-        holds = weight(relaxation, [goal, *sure[: len(observed)]], context)
-        possible = [*map(negate, sure[len(observed) :])]
-        fails = weight(relaxation, [negate(goal), *possible], context)
-        if holds.is_zero():
-            if fails.is_zero() and weight(relaxation, possible, context).is_zero():
-                raise self._question.contradiction()
-            return Scaled(1.0 if self._is_upper else 0.0)
-        return (fails if self._is_upper else holds).over(holds.plus(fails))
-
-
-class Relaxations:
-    """Bounds by relaxation. Queries share steps evenly, and their two bounds by looseness."""
-
-    def __init__(self, question: Question, brackets: Brackets) -> None:
-        self._question = question
-        self._brackets = brackets
-        formula = question.stratified
-        self._queries = formula.roots.literal.to_list()[: question.queries.size]
-        self._rewriter = Rewriter(formula, question.budget)
-        self._cone = Cone(formula)
-        self._part_of = {
-            vertex: number
-            for number, (part, _) in enumerate(question.evidence_parts)
-            for vertex in cone_of(formula, ints_of(part)).vertices
-        }
-        self._turns: deque[tuple[int, list[_Bound]]] = deque((at, []) for at in brackets.open())
-
-    def advance(self, steps: float) -> None:
-        budget, turns = self._question.budget, self._turns
-        end, each = budget.spent + int(steps), max(steps / (len(turns) or 1), 2 * _WORTH_A_TURN)
-        for _ in range(len(turns)):
-            query, sides = turns.popleft()
-            sides = sides or self._new_sides(query)
-            loosest = max(side.schedule.missed for side in sides) or 1.0
-            for side in sides:
-                if self._brackets.is_open(query):
-                    share = max(side.schedule.missed / loosest, _LEAST_SHARE)
-                    side.advance(share * each, query, self._brackets)
-            if self._brackets.is_open(query):
-                turns.append((query, sides))
-            if budget.spent > end:
-                return
-
-    def _new_sides(self, query: int) -> list[_Bound]:
-        """The two bounds of a query, without the evidence that is independent of it."""
-        question, cone = self._question, self._cone
-        cone.clear()
-        cone.add(self._queries[query])
-        touched = {self._part_of.get(vertex, -1) for vertex in cone.vertices} - {-1}
-        easy, hard = easy_and_hard([question.evidence_parts[at] for at in sorted(touched)])
-        formula = self._rewriter.rewrite(requiring(ints_of([self._queries[query], *easy, *hard])))
-        question.budget.spend(_STEPS_TO_START + 4 * formula.size())
-        return [_Bound(question, formula, len(easy), is_upper) for is_upper in (True, False)]
-
-
-class Walks:
-    """Bounds by correlation decay, from ever longer walks for as long as those gain something."""
-
-    def __init__(self, question: Question, brackets: Brackets) -> None:
-        self._brackets = brackets
-        self._budget = question.budget
-        self._literals = question.stratified.roots.literal
-        self._cascade = Cascade(question.stratified, question.queries.size)
-        self._turns = deque((query, _FIRST_REACH, 2.0) for query in brackets.open())
-
-    def is_useful(self) -> bool:
-        return self._cascade.fits and bool(self._turns)
-
-    def advance(self, steps: float) -> None:
-        end = self._budget.spent + int(steps)
-        while self.is_useful() and self._budget.spent < end:
-            query, reach, width = self._turns[0]
-            walk = partial(self._cascade.bounds, self._literals[query], reach)
-            found = within(steps, self._budget, walk)
-            if found is None:
-                return
-            self._turns.popleft()
-            self._budget.spend(_STEPS_TO_WALK)
-            self._brackets.raise_low(query, Scaled(found[0]))
-            self._brackets.lower_high(query, Scaled(found[1]))
-            if reach < _PATIENT_REACH or found[1] - found[0] < width - _LEAST_GAIN:
-                self._turns.append((query, reach * _FIRST_REACH, found[1] - found[0]))
-
-
-def _is_less(one: Scaled, other: Scaled) -> bool:
-    if one.is_zero() or other.is_zero():
-        return not other.is_zero()
-    return (one.exponent, one.mantissa) < (other.exponent, other.mantissa)
+def _grounded(inquiry: Inquiry, deepening: Deepening, context: Context) -> Grounded | None:
+    """The whole grounding, or None if deepening has made the bounds meet without it."""
+    try:
+        question = within(_HEAD_START, context.budget, inquiry.grounded, deepening.keep_up)
+    except LimitError:
+        if not deepening.applies or context.budget.watch.is_out_of_time:
+            raise
+        question = None
+    if question is None:
+        gc.collect()  # An abandoned machine is cyclic, and may be large.
+        while not deepening.is_finished():
+            deepening.take_turn()
+    return question or deepening.whole

@@ -7,102 +7,136 @@ infinitely many choices, and continuous ones.
 import gc
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
 from plp.errors import EvidenceError, ProgramError
+from plp.grounding.intervention import explaining_partial_settings
 from plp.grounding.program import Program, add_clauses, empty_program
 from plp.grounding.simulation import (
+    Lessons,
     PreviousSampleNeeded,
     SampledWorld,
     Simulation,
     prepared,
     standard_order,
 )
+from plp.grounding.truncation import has_uncertain_recursion
 from plp.inference.context import Context
 from plp.inference.goals import span_in_goals
 from plp.inference.marginals import solve
 from plp.limits import Budget
-from plp.syntax.goals import Asked
-from plp.tasks.approximate.result import Atoms, Sample
-from plp.tasks.approximate.sampling.request import Heads, SamplingRequest, Tally, block_random
+from plp.results.answers import ListedNames, Listing, listed
+from plp.tasks.approximate.result import Sample, Tally
+from plp.tasks.approximate.sampling.lazy import LazyRuns
+from plp.tasks.approximate.sampling.request import Heads, SamplingRequest, block_random
+from plp.tasks.inquiry import Inquiry
 from plp.terms import Value
 
 _RUNS_A_BLOCK = 128
 _RUNS_BETWEEN_COLLECTIONS = 32
+_TRIAL = -1  # The number of the block that only measures the cost.
+_TRIAL_RUNS, _TRIAL_STEPS = 16, 1 << 21
 MOST_REJECTIONS = 100_000
+
+# A sample, and whether it was decided.
+_Drawn = tuple[Sample, bool]
 
 
 class ForwardSampler:
     """Runs the program once for each sample. A worker gets its clauses, and loads them again."""
 
     def __init__(
-        self,
-        program: Program,
-        goals: list[Asked],
-        given: list[Asked],
-        request: SamplingRequest,
-        context: Context,
+        self, inquiry: Inquiry, request: SamplingRequest, is_estimate: bool, context: Context
     ) -> None:
-        self._program = program
-        self._goals = goals
-        self._given = given
+        self._inquiry = inquiry
         self._request = request
+        self._is_estimate = is_estimate
         self._context = context
+        self.is_lazy = False
         self._answered: list[Value] = []
-        self._seen: dict[str, Value] = {}
-        self._hits: Counter[str] = Counter()
+        self._seen: dict[str, tuple[Value, dict[str, Value]]] = {}
+        # The samples in which each answer held; under True all of them, and the undecided False.
+        self._hits: Counter[str | bool] = Counter()
 
     def __reduce__(self) -> tuple[object, ...]:
-        settings = self._program.settings
+        program, question = self._inquiry.program, self._inquiry[1:]
+        settings = program.settings
         host = settings.arguments, settings.normalize, None, [*settings.predicates.values()]
-        clauses = [*self._program.clauses()]
-        return _unpacked, (host, clauses, self._goals, self._given, self._request)
+        arguments = host, [*program.clauses()], question, self._request
+        return _unpacked, (*arguments, self._is_estimate), {"is_lazy": self.is_lazy}
 
     def steps_a_sample(self, budget: Budget) -> int:
-        next(self._runs(-1, False, budget))
-        return budget.spent
+        """The cost of a first sample. Those that follow it find out whether to be lazy."""
+        runs = (run for run in self._runs(_TRIAL, False, budget) if run.is_decided)
+        next(runs, None)
+        cost = budget.spent
+        for _ in range(_TRIAL_RUNS if self._may_deepen() else 0):
+            if self.is_lazy or budget.spent > _TRIAL_STEPS or next(runs, None) is None:
+                break
+        return cost
 
     def samples(self) -> Iterator[Sample]:
-        stage = self._context.budget.watch.begin("sampling")
-        # Facts are named by their source lines, which workers lack.
-        is_shared = self._context.is_parallel and not self._request.facts
-        for sample in self._shared_out() if is_shared else self._in_turn(0):
-            stage.count("samples run forward", 1)
-            yield sample
+        return (sample for sample, _ in self._drawn())
 
     def count(self) -> None:
-        for sample in self.samples():
-            atoms = sample.atoms
-            held = zip(atoms.texts, sample.listed, strict=True)
-            self._answered = atoms.goals
-            self._seen.update(zip(atoms.texts, atoms.terms, strict=True))
-            # The empty text counts the samples, in the same step, since Ctrl-C may come at any.
-            self._hits.update(["", *(text for text, value in held if value is not False)])
+        for sample, is_decided in self._drawn():
+            names, marks = sample.listing.names, [True] if is_decided else [True, False]
+            texts = [*map(names.answer_text, range(len(sample)))]
+            self._answered = names.goals
+            for at, text in enumerate(texts):
+                if text not in self._seen:
+                    self._seen[text] = names.answer_value(at), names.answer_bindings(at)
+            held = [text for text, it in zip(texts, sample.listed, strict=True) if it is not False]
+            self._hits.update([*marks, *held])  # In one step, since Ctrl-C may come at any.
 
     def tally(self) -> Tally:
         """What `count` has seen so far, in the standard order of terms."""
-        seen = [*self._seen.items()]
-        ranked = [seen[at] for at in standard_order(self._program, [term for _, term in seen])]
-        atoms = Atoms([term for _, term in ranked], self._answered, self._program.operators)
-        return Tally(atoms, [self._hits[text] for text, _ in ranked], self._hits[""])
+        program, seen, hits = self._inquiry.program, [*self._seen.items()], self._hits
+        ranked = [seen[at] for at in standard_order(program, [term for _, (term, _) in seen])]
+        terms, bindings = [term for _, (term, _) in ranked], [bound for _, (_, bound) in ranked]
+        names = ListedNames(terms, self._answered, program.operators, bindings)
+        listing = Listing(names, len(terms), program.operators, not self._inquiry.merge)
+        return Tally(listing, [hits[text] for text, _ in ranked], hits[True], hits[False])
+
+    def _drawn(self) -> Iterator[_Drawn]:
+        stage = self._context.budget.watch.begin("sampling")
+        # Facts are named by their source lines, which workers lack.
+        is_shared = self._context.is_parallel and not self._request.facts
+        for drawn in self._shared_out() if is_shared else self._in_turn(0):
+            stage.count("samples run forward", 1)
+            yield drawn
 
     @cached_property
-    def _prepared(self) -> Program:
-        return prepared(self._program, Budget(self._context.budget.watch), solve)
+    def _programs(self) -> list[Program]:
+        """That of the actual world and, after an intervention, that of the other."""
+        inquiry, budget = self._inquiry, Budget(self._context.budget.watch)
+        if not inquiry.actions:
+            return prepared([inquiry.program], budget, solve)
+        from plp.tasks.intervention.task import both_programs
+
+        with both_programs(inquiry.program, inquiry.actions, budget) as programs:
+            return prepared([*programs], budget, solve)
+
+    def _may_deepen(self) -> bool:
+        return self._is_recursive and not self._request.facts and self._request.depth is None
+
+    @cached_property
+    def _is_recursive(self) -> bool:
+        return has_uncertain_recursion(self._inquiry.program, Budget(), solve)
 
     def _blocks(self) -> range:
         return range(-(-self._request.size // _RUNS_A_BLOCK))
 
-    def _in_turn(self, first: int) -> Iterator[Sample]:
+    def _in_turn(self, first: int) -> Iterator[_Drawn]:
         before: SampledWorld | bool = False
         for block in self._blocks():
             for before in self._runs(block, before, self._context.budget):  # noqa: B020
                 if block >= first:
                     yield self._sample(before)
 
-    def _shared_out(self) -> Iterator[Sample]:
+    def _shared_out(self) -> Iterator[_Drawn]:
         """Let workers draw the blocks, until `previous/2` needs the sample before one of them."""
         drawn = self._context.workers.map(ForwardSampler._block, self, self._blocks())
         for block, samples in enumerate(drawn):
@@ -111,7 +145,7 @@ class ForwardSampler:
                 return
             yield from samples
 
-    def _block(self, block: int, budget: Budget) -> list[Sample] | None:
+    def _block(self, block: int, budget: Budget) -> list[_Drawn] | None:
         try:
             return [*map(self._sample, self._runs(block, block > 0, budget))]
         except PreviousSampleNeeded:
@@ -121,22 +155,28 @@ class ForwardSampler:
         self, block: int, before: SampledWorld | bool, budget: Budget
     ) -> Iterator[SampledWorld]:
         """The accepted runs of a block. `before` is the run before it, or whether there was one."""
-        request, random = self._request, block_random(self._request.seed, block)
-        goals, given = ([goal.term for goal in each] for each in (self._goals, self._given))
+        inquiry, request, random = (
+            self._inquiry,
+            self._request,
+            block_random(self._request.seed, block),
+        )
         left = min(_RUNS_A_BLOCK, request.size - block * _RUNS_A_BLOCK)
-        policy = None
+        lazy, lessons = LazyRuns(self.is_lazy, self._is_estimate, block == _TRIAL), Lessons()
         for attempt in count(1):
-            world = Simulation(self._prepared, random, before, budget, solve)
-            policy = world.policy = policy or world.policy
+            run = partial(self._run, Simulation(self._programs, lessons, random, before, solve))
             try:
-                run = world.run(goals or None, given, request.merge)
+                if self._may_deepen():
+                    world = lazy.decide(run, budget)
+                else:
+                    world = run(request.depth, budget)._replace(is_decided=True)
             except ProgramError as error:
-                error.span = error.span or span_in_goals(error, self._goals + self._given)
+                error.span = error.span or span_in_goals(error, inquiry.goals + inquiry.given)
                 raise
+            self.is_lazy = self.is_lazy or (block == _TRIAL and lazy.is_lazy)
             if attempt % _RUNS_BETWEEN_COLLECTIONS == 0:
                 gc.collect(0)  # Machines are cyclic, and the command line turns the collector off.
-            if run is not None:
-                yield (before := run)
+            if world.fits or not world.is_decided:
+                yield (before := world)
                 left -= 1
                 if not left:
                     return
@@ -146,17 +186,35 @@ class ForwardSampler:
                     hint="observe something likelier, such as a range in place of a value",
                 )
 
-    def _sample(self, run: SampledWorld) -> Sample:
-        grounding, operators, facts = run.grounding, self._program.operators, None
-        terms = [*map(grounding.answer_value, range(len(run.values)))]
+    def _run(self, world: Simulation, depth: int | None, budget: Budget) -> SampledWorld:
+        inquiry = self._inquiry
+        goals, given, given_after = (
+            [goal.term for goal in each]
+            for each in (inquiry.goals, inquiry.given, inquiry.given_after)
+        )
+        is_final = self._request.depth is not None
+        run = partial(world.run, merge=inquiry.merge, depth=depth, is_final=is_final, budget=budget)
+        if not inquiry.actions:
+            return run(0, goals or None, given)
+        actual = run(0, [], given)
+        with explaining_partial_settings():
+            return run(1, goals or None, given_after) if actual.fits else actual
+
+    def _sample(self, run: SampledWorld) -> _Drawn:
+        grounding, operators, facts = run.grounding, self._inquiry.program.operators, None
         if self._request.facts:
             choices = [*map(grounding.lineage.choices.choice_of.__getitem__, run.picked)]
             facts = Heads(grounding.lineage, choices, operators).facts(run.picked)
-        atoms = Atoms(terms, [] if self._request.merge else grounding.goals, operators)
-        return Sample(atoms, run.values, facts)
+        size = len(run.values)
+        listing = Listing(
+            listed(grounding, size, operators), size, operators, not self._inquiry.merge
+        )
+        return Sample(listing, run.values, facts), run.is_decided
 
 
-def _unpacked(host: tuple[Any, ...], clauses: list[Value], *question: Any) -> ForwardSampler:
+def _unpacked(
+    host: tuple[Any, ...], clauses: list[Value], question: tuple[Any, ...], *manner: Any
+) -> ForwardSampler:
     program = add_clauses(empty_program(*host), clauses, Budget(), solve)
-    goals, given, request = question
-    return ForwardSampler(program, goals, given, request, Context({}))
+    request, is_estimate = manner
+    return ForwardSampler(Inquiry(program, *question), request, is_estimate, Context({}))

@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from plp.arrays import Ints, Random, ints_of
 from plp.circuit.sampler import ModelSampler, sampler_of
-from plp.grounding.question import Grounding
 from plp.inference.choices import outcomes_of, relevant_choices
 from plp.inference.context import Context
 from plp.inference.parallel.shipping import Shipped
@@ -24,11 +23,11 @@ from plp.limits import Budget
 from plp.lineage.graph import Lineage
 from plp.lineage.literals import negate
 from plp.lineage.worlds import EVERY_LANE, LANES
-from plp.syntax.operators import Operators
 from plp.tasks.approximate.question import Question, easy_and_hard, first_step_budget
 from plp.tasks.approximate.refinement import RefinementSchedule, Target, lanes_of
-from plp.tasks.approximate.result import Sample, atoms_of
-from plp.tasks.approximate.sampling.request import Heads, SamplingRequest, Tally, block_random
+from plp.tasks.approximate.result import Sample, Tally
+from plp.tasks.approximate.sampling.request import Heads, SamplingRequest, block_random
+from plp.tasks.inquiry import Grounded
 
 _LIKELY_ENOUGH = 0.5  # A proposal that keeps this share of its worlds is not worth improving.
 _TRIAL_SHARE = 0.125  # Of a step budget: what it may cost to measure how many worlds are kept.
@@ -163,16 +162,14 @@ class _Proposals:
 class LineageSampler:
     """Turns the worlds that are drawn from a grounding into samples, or counts them."""
 
-    def __init__(
-        self, grounding: Grounding, operators: Operators, request: SamplingRequest, context: Context
-    ) -> None:
-        lineage = grounding.lineage
-        batches = _batches_for(Question(lineage, grounding.answers, grounding.evidence, context))
+    def __init__(self, question: Grounded, request: SamplingRequest, context: Context) -> None:
+        lineage, operators = question.lineage, question.listing.operators
+        batches = _batches_for(Question(*question[:3], context))
         first = next(batches)  # So that impossible evidence is refused at once.
         self._batches = chain([first], batches)
         self._request, self._context = request, context
-        self._atoms = atoms_of(grounding, request.merge, operators)
-        self._tally = Tally(self._atoms, [0] * grounding.answers.size, 0)
+        self._listing = question.listing
+        self._tally = Tally(self._listing, [0] * question.queries.size, 0)
         listed = first[0].choices if request.facts else []
         self._outcomes = [each for at in listed for each in outcomes_of(lineage.choices, at)]
         self._heads = Heads(lineage, listed, operators) if request.facts else None
@@ -185,13 +182,13 @@ class LineageSampler:
                     words = zip(self._outcomes, outcomes, strict=True)
                     facts = self._heads.facts([outcome for outcome, word in words if word & bit])
                 self._context.budget.spend(100 + 4 * (len(queries) + len(outcomes)))
-                yield Sample(self._atoms, [word & bit != 0 for word in queries], facts)
+                yield Sample(self._listing, [word & bit != 0 for word in queries], facts)
 
     def count(self) -> None:
         for kept, queries, _ in self._draws():
-            atoms, hits, size = self._tally
+            listing, hits, size, _ = self._tally
             hits = [k + (word & kept).bit_count() for k, word in zip(hits, queries, strict=True)]
-            self._tally = Tally(atoms, hits, size + kept.bit_count())
+            self._tally = Tally(listing, hits, size + kept.bit_count())
 
     def tally(self) -> Tally:
         return self._tally

@@ -11,9 +11,11 @@ from typing import NamedTuple
 from plp.errors import PlpError
 from plp.inference.choices import joint_probability
 from plp.lineage.graph import Lineage
+from plp.results.answers import ListedNames, Listing
 from plp.results.names import OutcomeNames
 from plp.syntax.operators import Operators
-from plp.tasks.approximate.result import Atoms, Facts
+from plp.tasks.approximate.result import Facts
+from plp.tasks.inquiry import checked_depth
 
 
 class SamplingRequest(NamedTuple):
@@ -21,11 +23,13 @@ class SamplingRequest(NamedTuple):
 
     size: int
     seed: int
-    merge: bool
     facts: bool
+    depth: int | None
 
 
-def request_for(count: int, seed: int | None, merge: bool, facts: bool) -> SamplingRequest:
+def request_for(
+    count: int, seed: int | None, facts: bool, depth: int | None = None
+) -> SamplingRequest:
     """Check the keywords, and pick a seed if there is none."""
     if type(count) is not int or count < 1:
         raise PlpError(f"the count is a positive whole number, not {count!r:.40}")
@@ -33,15 +37,7 @@ def request_for(count: int, seed: int | None, merge: bool, facts: bool) -> Sampl
         seed = int.from_bytes(os.urandom(16))
     if type(seed) is not int:
         raise PlpError(f"the seed is a whole number, not {seed!r:.40}")
-    return SamplingRequest(count, seed, merge, facts)
-
-
-class Tally(NamedTuple):
-    """In how many of the samples each atom held."""
-
-    atoms: Atoms
-    hits: list[int]
-    size: int
+    return SamplingRequest(count, seed, facts, checked_depth(depth))
 
 
 class Heads:
@@ -51,12 +47,13 @@ class Heads:
         names = OutcomeNames(lineage)
         in_order = sorted(choices, key=lineage.choices.clause.__getitem__)
         self._heads = [head for choice in in_order for head in names.heads(choice)]
-        self._atoms = Atoms([*map(names.name, self._heads)], [], operators)
+        terms = ListedNames([*map(names.name, self._heads)], [], operators)
+        self._listing = Listing(terms, len(self._heads), operators, False)
         self._weights = lineage.choices.weight
 
     def facts(self, picked: list[int]) -> Facts:
         chosen, probability = set(picked), joint_probability(self._weights[at] for at in picked)
-        return Facts(self._atoms, [head in chosen for head in self._heads], probability)
+        return Facts(self._listing, [head in chosen for head in self._heads], probability)
 
 
 def block_random(seed: int, block: int) -> random.Random:

@@ -1,0 +1,143 @@
+"""Bounds on the probability of every atom, from one pass that compiles nothing.
+
+Events that share no choice are independent. Monotone ones are positively correlated (Harris, 1960).
+Any others obey Fréchet's inequalities. What an event depends on is kept as two Bloom filters of one
+word each, of its choices and of their predicates: it is enough that either shows no overlap.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from plp.arrays import mix, vec
+from plp.limits import Budget
+from plp.lineage.cone import Cone
+from plp.lineage.formula import LogicFormula
+from plp.lineage.graph import NO_TERM
+from plp.lineage.literals import FALSE, index_of, is_negated, is_outcome
+
+_BITS: Final = 60
+_ANY: Final[i64] = (1 << _BITS) - 1
+# Traits, above the bits of the predicates.
+_NOT_MONOTONE: Final[i64] = 1 << _BITS
+_OBSERVED: Final[i64] = 2 << _BITS
+# Room for rounding: in a complement, in all other steps together, and below the range of a float.
+_ABSOLUTE_SLACK: Final = 1e-9
+_RELATIVE_SLACK: Final = 1e-9
+_TINY: Final = 1e-300
+
+
+@final
+class _Event:
+    """An event under construction."""
+
+    def __init__(self) -> None:
+        self.low = self.high = 0.0
+        self.choices: i64 = 0
+        self.traits: i64 = 0
+
+    def reset(self, probability: float) -> None:
+        self.low = self.high = probability
+        self.choices = self.traits = 0
+
+    def negate(self) -> None:
+        low = max(0.0, 1.0 - self.high - _ABSOLUTE_SLACK)
+        self.low, self.high = low, min(1.0, 1.0 - self.low + _ABSOLUTE_SLACK)
+        self.traits |= _NOT_MONOTONE
+
+    def conjoin(self, other: "_Event") -> None:
+        is_independent = self._join(other)
+        if is_independent or self.traits & _NOT_MONOTONE == 0:
+            self.low *= other.low
+        else:
+            self.low = max(0.0, self.low + other.low - 1.0 - _ABSOLUTE_SLACK)
+        self.high = self.high * other.high if is_independent else min(self.high, other.high)
+
+    def disjoin(self, other: "_Event") -> None:
+        is_independent = self._join(other)
+        if is_independent or self.traits & _NOT_MONOTONE == 0:
+            self.high += other.high * (1.0 - self.high)
+        else:
+            self.high = min(1.0, self.high + other.high)
+        either = self.low + other.low * (1.0 - self.low)
+        self.low = either if is_independent else max(self.low, other.low)
+
+    def _join(self, other: "_Event") -> bool:
+        """Take on what the other depends on, and say whether the two were independent."""
+        is_independent = self.choices & other.choices == 0 or self.traits & other.traits & _ANY == 0
+        self.choices |= other.choices
+        self.traits |= other.traits
+        return is_independent
+
+
+@final
+class Intervals:
+    """Bounds on the first `count` roots of a rewritten formula, given the other roots.
+
+    Nothing is known of one that shares a choice with those.
+    """
+
+    def __init__(self, formula: LogicFormula, count: i64, budget: Budget) -> None:
+        self._formula: Final = formula
+        self._observed: Final = Cone(formula)
+        roots, atoms = formula.roots, formula.atom_count()
+        for root in range(count, roots.count()):
+            self._observed.add(roots.literal[root])
+        # On a cycle an atom is read before its turn, and then anything may be true of it.
+        unknown = _ANY | _NOT_MONOTONE | (_OBSERVED if count < roots.count() else i64(0))
+        self._low: Final = vec[float]([0.0] * atoms)
+        self._high: Final = vec[float]([1.0] * atoms)
+        self._choices: Final = vec[i64]([_ANY] * atoms)
+        self._traits: Final = vec[i64]([unknown] * atoms)
+        self._sweep(budget)
+        self.low: Final[list[float]] = []
+        self.high: Final[list[float]] = []
+        event = _Event()
+        for root in range(count):
+            self._read(roots.literal[root], event)
+            is_known = event.traits & _OBSERVED == 0
+            high = min(1.0, event.high * (1.0 + _RELATIVE_SLACK) + _TINY)
+            low = event.low * (1.0 - _RELATIVE_SLACK) if event.low > _TINY else 0.0
+            self.low.append(low if is_known else 0.0)
+            self.high.append(high if is_known else 1.0)
+
+    def _sweep(self, budget: Budget) -> None:
+        by_head, rules = self._formula.by_head, self._formula.rules
+        either, body, part = _Event(), _Event(), _Event()
+        for atom in range(1, self._formula.atom_count()):
+            either.reset(0.0)
+            for rule in range(by_head.start(atom), by_head.end(atom)):
+                body.reset(1.0)
+                for index in range(rules.start(rule), rules.end(rule)):
+                    self._read(rules.literals[index], part)
+                    body.conjoin(part)
+                either.disjoin(body)
+                budget.spend(1 + rules.length(rule))
+            self._low[atom], self._high[atom] = either.low, either.high
+            self._choices[atom], self._traits[atom] = either.choices, either.traits
+
+    def _read(self, literal: i64, event: _Event) -> None:
+        at = index_of(literal)
+        if literal <= FALSE:
+            event.reset(0.0 if literal == FALSE else 1.0)
+            return
+        if is_outcome(literal):
+            self._read_outcome(at, event)
+        else:
+            event.low, event.high = self._low[at], self._high[at]
+            event.choices, event.traits = self._choices[at], self._traits[at]
+        if is_negated(literal):
+            event.negate()
+
+    def _read_outcome(self, outcome: i64, event: _Event) -> None:
+        formula, lineage = self._formula, self._formula.lineage
+        choice = formula.choice_of[outcome]
+        first = formula.first_outcome(choice)
+        term = lineage.choices.term[formula.outcome_origin[first]]
+        event.reset(lineage.choices.weight[formula.outcome_origin[outcome]])
+        event.choices = i64(1) << mix(1, choice) % _BITS
+        event.traits = i64(1) << (lineage.symbols.predicate(term) % _BITS if term != NO_TERM else 0)
+        if outcome != first:  # The first outcome of each choice counts as its greatest.
+            event.traits |= _NOT_MONOTONE
+        if self._observed.has(formula.atom_count() + choice):
+            event.traits |= _OBSERVED

@@ -1,0 +1,97 @@
+"""What `query`, `bounds`, `sample` and `estimate` are asked, and its grounding."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import NamedTuple
+
+from plp.arrays import Ints
+from plp.errors import PlpError
+from plp.grounding.networks import refuse_markov_network
+from plp.grounding.planning import Fidelity
+from plp.grounding.program import Program
+from plp.grounding.question import Grounding
+from plp.grounding.truncation import Truncation
+from plp.inference.goals import blaming_evidence, grounded
+from plp.limits import Budget
+from plp.lineage.graph import Lineage
+from plp.results.answers import Listing
+from plp.syntax.goals import Asked, Given, Goal, asked, conditions
+
+
+class Grounded(NamedTuple):
+    """A lineage with the literals of the answers and of the evidence.
+
+    Within `blame()`, impossible evidence is named in the user's terms.
+    """
+
+    lineage: Lineage
+    queries: Ints
+    evidence: Ints
+    listing: Listing
+    blame: Callable[[], AbstractContextManager[None]]
+    truncation: Truncation | None = None
+
+
+class Inquiry(NamedTuple):
+    """With `merge`, each goal has one answer, which holds if the goal has some answer.
+
+    What is `given` is about the world as it was, and the goals and what is `given_after` are about
+    the one that the `actions` make.
+    """
+
+    program: Program
+    goals: list[Asked]
+    merge: bool
+    given: list[Asked]
+    actions: list[Asked]
+    given_after: list[Asked]
+
+    def grounded(
+        self, budget: Budget, depth: int | None = None, fidelity: Fidelity = Fidelity.PROBABILITIES
+    ) -> Grounded:
+        ground = partial(grounded, budget=budget, fidelity=fidelity, depth=depth)
+        if not self.actions:
+            return self.from_grounding(ground(self.program, self.goals, self.given, self.merge))
+        from plp.tasks.intervention import task
+
+        with task.both_programs(self.program, self.actions, budget) as (unchanged, changed):
+            actual = ground(unchanged, ["true"], self.given, False)
+            imagined = ground(changed, self.goals, self.given_after, self.merge)
+        lineage, queries, evidence, truncation = task.joined(actual, imagined, budget)
+        blame = partial(blaming_evidence, actual, self.given, imagined)
+        return Grounded(lineage, queries, evidence, self._listing(imagined), blame, truncation)
+
+    def from_grounding(self, grounding: Grounding) -> Grounded:
+        question = grounding.lineage, grounding.answers, grounding.evidence
+        blame = partial(blaming_evidence, grounding, self.given)
+        return Grounded(*question, self._listing(grounding), blame, grounding.truncation)
+
+    def _listing(self, grounding: Grounding) -> Listing:
+        return Listing(grounding, grounding.answers.size, self.program.operators, not self.merge)
+
+
+def inquiry_of(
+    program: Program,
+    goals: Sequence[Goal],
+    merge: bool,
+    given: Given,
+    do: Given = None,
+    given_after: Given = None,
+) -> Inquiry:
+    """Read the goals and the conditions as callers give them."""
+    observed, actions, later = (
+        conditions(it, program.operators) for it in (given, do, given_after)
+    )
+    if actions:
+        refuse_markov_network(program, "an intervention")
+    elif later:
+        raise PlpError("given_after is about an intervention, and there is none", hint="use given")
+    wanted = [asked(goal, program.operators) for goal in goals]
+    return Inquiry(program, wanted, merge, observed, actions, later)
+
+
+def checked_depth(depth: int | None) -> int | None:
+    if depth is not None and (type(depth) is not int or depth < 0):
+        raise PlpError(f"the depth is a whole number from 0 up, not {depth!r:.40}")
+    return depth
