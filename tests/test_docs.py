@@ -9,6 +9,7 @@ from importlib import import_module
 import pytest
 
 import plp
+from tests.benchmarks.jobs import write_programs
 from tests.processes import COMMAND, ENVIRONMENT, ROOT
 from tests.stated import check_statements
 
@@ -72,9 +73,7 @@ def test_a_guide(guide, tmp_path, monkeypatch):
     """It runs beside its job's data, and the programs that it shows under a file's name."""
     job = import_module(f"tests.benchmarks.jobs.{guide.stem}")
     job.write(tmp_path, job.GUIDE_SCALE)
-    for program in blocks_of(guide, "prolog"):
-        if named := re.match(r"% (\S+\.pl)\n", program):
-            (tmp_path / named[1]).write_text(program, "utf-8")
+    write_programs(guide.stem, tmp_path)
     for transcript in blocks_of(guide, "console"):
         check_transcript(transcript, tmp_path)
     monkeypatch.chdir(tmp_path)

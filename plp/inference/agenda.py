@@ -63,9 +63,6 @@ class Agenda:
         If all the queries were compiled together, the brackets are left alone, and this returns
         their marginals.
         """
-        if self._context.is_parallel and self._context.budget.watch.timeout is not None:
-            while not self._context.budget.watch.has_used(_HEAD_START_IN_TIME) and self._fresh:
-                self._try_next(self._fresh)
         patience = 0
         while (together := self.brackets.open()) or self.likelihood is None:
             turns = _Turns(self, together, assist, patience)
@@ -144,9 +141,20 @@ class Agenda:
         is_all = len(queries) == self._queries.size
         literals = self._queries if is_all else self._literals(queries)
         solve = partial(solver, self._lineage, literals, self._evidence)
-        if self._context.is_parallel or (len(queries) < 2 and not self.brackets.ranking.selects()):
+        if len(queries) < 2 and not self.brackets.ranking.selects():
             return solve(self._context)
-        return self._context.within(0, solve, turns)
+        if not self._context.is_parallel:
+            return self._context.within(0, solve, turns)
+        watch = self._context.budget.watch
+        watch.meanwhile = self._beside_workers
+        try:
+            return solve(self._context)
+        finally:
+            watch.meanwhile = None
+
+    def _beside_workers(self) -> None:
+        if self._context.budget.watch.has_used(_HEAD_START_IN_TIME) and self._fresh:
+            self._try_next(self._fresh)
 
     def _salvage(self, together: Sequence[int], spent: int) -> None:
         """After running out of memory together, give the queries as many steps apart."""

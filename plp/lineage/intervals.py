@@ -28,7 +28,7 @@ _TINY: Final = 1e-300
 
 
 @final
-class _Event:
+class _BoundedEvent:
     """An event under construction."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class _Event:
         self.low, self.high = low, min(1.0, 1.0 - self.low + _ABSOLUTE_SLACK)
         self.traits |= _NOT_MONOTONE
 
-    def conjoin(self, other: "_Event") -> None:
+    def conjoin(self, other: "_BoundedEvent") -> None:
         is_independent = self._join(other)
         if is_independent or self.traits & _NOT_MONOTONE == 0:
             self.low *= other.low
@@ -53,7 +53,7 @@ class _Event:
             self.low = max(0.0, self.low + other.low - 1.0 - _ABSOLUTE_SLACK)
         self.high = self.high * other.high if is_independent else min(self.high, other.high)
 
-    def disjoin(self, other: "_Event") -> None:
+    def disjoin(self, other: "_BoundedEvent") -> None:
         is_independent = self._join(other)
         if is_independent or self.traits & _NOT_MONOTONE == 0:
             self.high += other.high * (1.0 - self.high)
@@ -62,7 +62,7 @@ class _Event:
         either = self.low + other.low * (1.0 - self.low)
         self.low = either if is_independent else max(self.low, other.low)
 
-    def _join(self, other: "_Event") -> bool:
+    def _join(self, other: "_BoundedEvent") -> bool:
         """Take on what the other depends on, and say whether the two were independent."""
         is_independent = self.choices & other.choices == 0 or self.traits & other.traits & _ANY == 0
         self.choices |= other.choices
@@ -92,7 +92,7 @@ class Intervals:
         self._sweep(budget)
         self.low: Final[list[float]] = []
         self.high: Final[list[float]] = []
-        event = _Event()
+        event = _BoundedEvent()
         for root in range(count):
             self._read(roots.literal[root], event)
             is_known = event.traits & _OBSERVED == 0
@@ -103,7 +103,7 @@ class Intervals:
 
     def _sweep(self, budget: Budget) -> None:
         by_head, rules = self._formula.by_head, self._formula.rules
-        either, body, part = _Event(), _Event(), _Event()
+        either, body, part = _BoundedEvent(), _BoundedEvent(), _BoundedEvent()
         for atom in range(1, self._formula.atom_count()):
             either.reset(0.0)
             for rule in range(by_head.start(atom), by_head.end(atom)):
@@ -116,7 +116,7 @@ class Intervals:
             self._low[atom], self._high[atom] = either.low, either.high
             self._choices[atom], self._traits[atom] = either.choices, either.traits
 
-    def _read(self, literal: i64, event: _Event) -> None:
+    def _read(self, literal: i64, event: _BoundedEvent) -> None:
         at = index_of(literal)
         if literal <= FALSE:
             event.reset(0.0 if literal == FALSE else 1.0)
@@ -129,7 +129,7 @@ class Intervals:
         if is_negated(literal):
             event.negate()
 
-    def _read_outcome(self, outcome: i64, event: _Event) -> None:
+    def _read_outcome(self, outcome: i64, event: _BoundedEvent) -> None:
         formula, lineage = self._formula, self._formula.lineage
         choice = formula.choice_of[outcome]
         first = formula.first_outcome(choice)

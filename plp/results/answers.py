@@ -93,7 +93,7 @@ class SelectedNames:
         return self._names.answer_bindings(self._positions[index])
 
 
-class Listing(NamedTuple):
+class AnswerList(NamedTuple):
     """The answers that a result has. If it `has_all`, any other instance of a goal has no proof."""
 
     names: AnswerNames
@@ -101,21 +101,21 @@ class Listing(NamedTuple):
     operators: Operators
     has_all: bool
 
-    def at(self, positions: Sequence[int]) -> "Listing":
+    def at(self, positions: Sequence[int]) -> "AnswerList":
         has_all = self.has_all and len(positions) == self.size
-        return Listing(
+        return AnswerList(
             SelectedNames(self.names, positions), len(positions), self.operators, has_all
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
         is_plain = isinstance(self.names, ListedNames)
-        return Listing, (self.names if is_plain else listed(*self[:3]), *self[1:])
+        return AnswerList, (self.names if is_plain else listed(*self[:3]), *self[1:])
 
 
 class ByAnswer(TermMap[T]):
     """A value for each answer. An instance of a goal that has no proof looks up as `absent`."""
 
-    def __init__(self, listing: Listing, value_at: Lookup[T], absent: T) -> None:
+    def __init__(self, listing: AnswerList, value_at: Lookup[T], absent: T) -> None:
         super().__init__(listing.size, listing.names.answer_value, value_at, listing.operators)
         self.listing = listing
         self._absent = absent

@@ -15,7 +15,7 @@ from plp.grounding.truncation import Truncation
 from plp.inference.goals import blaming_evidence, grounded
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
-from plp.results.answers import Listing
+from plp.results.answers import AnswerList
 from plp.syntax.goals import Asked, Given, Goal, asked, conditions
 
 
@@ -28,7 +28,7 @@ class Grounded(NamedTuple):
     lineage: Lineage
     queries: Ints
     evidence: Ints
-    listing: Listing
+    listing: AnswerList
     blame: Callable[[], AbstractContextManager[None]]
     truncation: Truncation | None = None
 
@@ -67,8 +67,8 @@ class Inquiry(NamedTuple):
         blame = partial(blaming_evidence, grounding, self.given)
         return Grounded(*question, self._listing(grounding), blame, grounding.truncation)
 
-    def _listing(self, grounding: Grounding) -> Listing:
-        return Listing(grounding, grounding.answers.size, self.program.operators, not self.merge)
+    def _listing(self, grounding: Grounding) -> AnswerList:
+        return AnswerList(grounding, grounding.answers.size, self.program.operators, not self.merge)
 
 
 def inquiry_of(

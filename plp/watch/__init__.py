@@ -72,6 +72,8 @@ class Watch:
         # Gets each warning about a question, once. By default it becomes a `UserWarning`.
         self.on_warning: Callable[[Note], None] = _user_warning
         self._warned: set[str] = set()
+        # Work to be done a little at each look, as while workers are waited for.
+        self.meanwhile: Callable[[], object] | None = None
         self.is_out_of_time = self.is_cancelled = False
         self._deadline = inf
         self._started = self._stage_started = perf_counter()
@@ -133,6 +135,10 @@ class Watch:
             self.reserve(0)
             if self.progress:
                 self.progress(self.stage.name, self.subject(), seconds)
+        if (work := self.meanwhile) is not None:
+            self.meanwhile = None
+            work()
+            self.meanwhile = work
 
     def reserve(self, size: int) -> None:
         """Raise `LimitError` unless `size` more bytes fit in the limit."""

@@ -12,7 +12,7 @@ import pytest
 import plp
 from plp.cli.commands.table import SUMMARIES, command_named
 from plp.cli.grammar import flags_of, read_command
-from plp.cli.render import answers_csv
+from plp.cli.render import csv_lines
 from tests.processes import ACADEMIC, COMMAND, ENDLESS, ENVIRONMENT, output, run
 
 SOME = "grandAdvisor(alice,Z)"
@@ -74,7 +74,7 @@ def test_csv_keeps_text_from_becoming_a_formula():
     ],
 )
 def test_csv_keeps_text_in_one_cell(atom, cell):
-    printed = "".join(answers_csv(plp.parse(f"p('{atom}').").query("p(X)")))
+    printed = "".join(csv_lines(plp.parse(f"p('{atom}').").query("p(X)").columns()))
     assert [row[1] for row in csv.reader(io.StringIO(printed, newline=""))] == ["X", cell]
 
 

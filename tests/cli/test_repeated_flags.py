@@ -15,7 +15,7 @@ def test_no_flag_of_any_command_drops_a_value(name):
     for flag, action in flags_of(name, command_named(name)).known.items():
         if action.nargs == 0 or action.help == SUPPRESS:
             continue
-        one, other, *_ = action.choices or ["1", "2"]
+        one, other, *_ = action.choices or ["1", "0" if action.metavar == "P" else "2"]
         command = command_named(name)
         flags_of(name, command_named(name)).fill(command_named(name), [flag, one, flag, one])
         try:

@@ -253,6 +253,8 @@ def test_any_entry_is_obeyed_or_refused(start):
         (":query -o acad", ["emic.pl"]),
         (":set 0.5::cit", ["cites", "citesTransitively"]),
         ("a, betw", ["between"]),
+        ("advises(ali", ["alice"]),
+        ("advises(alice, 'Car", ["carol"]),
     ],
 )
 def test_completion(start, typed, offered):
@@ -267,6 +269,8 @@ def test_a_table_keeps_text_as_text_and_shows_the_likeliest_of_many():
     assert answer_table(model.query("p(X)"), False).split()[2:4] == ["[red]\ufffd[2J", "0.5"]
     rows = answer_table(model.query("n(_)"), False).splitlines()
     assert rows[0].split() == ["n(50)", "1", "▕" + "█" * 20 + "▏"] and "of 50 answers" in rows[-1]
+    few = answer_table(model.query("n(1)", "n(2)"), False).splitlines()
+    assert [row.split()[0] for row in few] == ["n(2)", "n(1)"]
 
 
 class Terminal:
@@ -317,6 +321,12 @@ def open_terminal(tmp_path):
     yield lambda **variables: opened.append(Terminal(tmp_path, **variables)) or opened[-1]
     for terminal in opened:
         terminal.child.close(force=True)
+
+
+def test_a_long_listing_goes_to_the_pager(open_terminal, tmp_path):
+    terminal = open_terminal(PAGER="wc -l", MANPAGER="")
+    terminal.type(":- forall(between(1, 100, N), assertz(n(N))).\r", "*assertz", "?-")
+    terminal.type(":list n\r", "100", "?-")
 
 
 def test_a_terminal_continues_lines_completes_and_watches(open_terminal, tmp_path):

@@ -318,3 +318,25 @@ case(phrase(ab, [0'a, 0'a], _)).
 case(phrase(either(_), [b], _)).
 case(phrase(many(digit, _), [0'7])).
 case(phrase(([a], digit(_)), [a, 0'3])).
+
+% Sequences of solutions, differences and lambdas
+case(limit(2, between(1, inf, _))).
+case(limit(0, member(_, [a]))).
+case(limit(5, member(_, [a, a]))).
+case(distinct(member(_, [b, a, b]))).
+case(distinct(K, member(K-_, [b-1, a-2, b-3]))).
+case(order_by([desc(V)], member(_-V, [a-1, b-2, c-1]))).
+case(order_by([asc(K), desc(V)], member(K-V, [b-1, a-1, b-2, a-3]))).
+case(aggregate(count, V^member(_-V, [b-1, a-2, b-3]), _)).
+case(aggregate(max(V), member(_-V, [b-1, a-2, b-3]), _)).
+case(aggregate(bag(V), K^member(K-V, [b-1, a-2, b-3]), _)).
+case(aggregate(count, member(_, []), _)).
+case((dif(X, Y), member(X, [a, b]), member(Y, [a, b]))).
+case((dif(X, a), member(X, [a, b, c]), !)).
+case((dif(f(X, Y), f(a, b)), member(X-Y, [a-b, a-c, c-b]))).
+case(dif(a, a)).
+case(maplist([X, Y]>>(Y is X * 2), [1, 2], _)).
+case(foldl([X, A, B]>>(B is A + X), [1, 2], 0, _)).
+case(maplist([X]>>succ(X), [1, 2], _)).
+case(maplist({}/[X]>>(X = Z, Z = X), [1, 2])).
+case(maplist({Z}/[X]>>(X = Z), [1, 2])).

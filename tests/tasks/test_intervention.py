@@ -122,10 +122,22 @@ def agrees_with_the_oracle(program, settings):
             model.query(do=do)
         return
     answers = model.query(do=do)
+    shallow = model.bounds(do=do, depth=1)
+    estimates = model.estimate(do=do, count=2000, seed=1, confidence=1 - 1e-6)
     assert answers.evidence_probability == close_to(likelihood)
     for atom in program.queries:
         exact = Fraction(sum(weight for weight, true in seen if atom in true)) / likelihood
         assert answers[str(atom)] == close_to(exact), atom
+        low, high = shallow[str(atom)]
+        assert low * (1 - 1e-9) <= exact <= high * (1 + 1e-9)
+        assert estimates[str(atom)].low <= exact <= estimates[str(atom)].high
+    first, *others = program.queries
+    after = [(weight, true) for weight, true in seen if weight and first in true]
+    if after and others:
+        exact = Fraction(sum(w for w, true in after if others[0] in true)) / sum(
+            w for w, _ in after
+        )
+        assert model.probability(str(others[0]), do=do, given_after=str(first)) == close_to(exact)
 
 
 SQUAD = """
@@ -287,3 +299,19 @@ def test_refusals(do, words):
 def test_the_command():
     words = ["-g", "dead", "--given", "dead", "--do", "\\+shoots(a)", "--do", "nervous"]
     assert output("query", "-", *words, stdin=SQUAD) == "dead:\t0.9375\n"
+
+
+def test_a_forward_run_shares_its_draws_between_the_two_worlds():
+    rules = "normal(0,1)::noise. 0.5::treated. well :- treated, noise > -1. well :- noise > 1."
+    question = {"do": "\\+treated", "count": 1500, "seed": 1, "confidence": 0.9999}
+    _, low, high = plp.parse(rules).estimate("well", given="well, treated", **question)["well"]
+    assert low < 0.158655 / 0.841345 < high < 0.25
+    after = plp.parse(rules).estimate("noise > 1", given_after="well", **question)
+    assert after["noise > 1"].probability == 1
+
+
+def test_impossible_evidence_after_the_intervention_is_named():
+    with pytest.raises(plp.EvidenceError, match="a after the intervention holds in no world"):
+        plp.parse("0.5::a. b :- a.").query("b", do="\\+a", given_after="a")
+    words = "-", "-g", "b", "--do", "c", "--given-after", "d"
+    assert output(*words, stdin="0.5::b. 0.1::c. d :- b, c.") == "b:\t1\n"

@@ -7,7 +7,7 @@ from plp.cli import render
 from plp.cli.command import QUESTION, RANKING, Command, Job, Lines
 from plp.cli.flags import Flags
 from plp.errors import LimitError
-from plp.results.answers import Listing
+from plp.results.answers import AnswerList
 from plp.syntax.statements import negated_head
 from plp.syntax.writer import write, write_clause
 from plp.tasks.approximate.result import Estimates, Sample
@@ -143,7 +143,7 @@ class _SampleWriter:
     def __init__(self, command: SampleCommand, lists_false: bool) -> None:
         self._command = command
         self._lists_false = lists_false
-        self._listing: Listing | None = None
+        self._listing: AnswerList | None = None
         self._terms: list[Value] = []
         self._written: list[tuple[str, str]] = []
 
@@ -161,19 +161,19 @@ class _SampleWriter:
         ]
         return [*filter(None, lines)]
 
-    def _lines(self, listing: Listing, term: Value) -> tuple[str, str]:
+    def _lines(self, listing: AnswerList, term: Value) -> tuple[str, str]:
         """What is written when the term is false, and when it is true."""
         negation = Term("\\+", term) if (atom := negated_head(term)) is None else atom
         return self._line(listing, negation) if self._lists_false else "", self._line(listing, term)
 
-    def _valued(self, listing: Listing, term: Value, value: Value) -> str:
+    def _valued(self, listing: AnswerList, term: Value, value: Value) -> str:
         """The line for an atom with a value. Evidence omits it, as `lfi` learns no such values."""
         term = self._stripped(term)
         if self._command.as_evidence:
             return self._line(listing, term)
         return f"{write(term, listing.operators)} = {write_clause(value, listing.operators)}"
 
-    def _line(self, listing: Listing, literal: Value) -> str:
+    def _line(self, listing: AnswerList, literal: Value) -> str:
         term = Term("evidence", literal) if self._command.as_evidence else literal
         return write_clause(term, listing.operators)
 

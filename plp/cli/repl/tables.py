@@ -20,7 +20,7 @@ _MOST_ROWS = 30
 _BAR_WIDTH = 20
 
 
-def answer_table(answers: AnswerTable[Any], coloured: bool, most: int | None) -> str:
+def answer_table(answers: AnswerTable[Any], coloured: bool, most: int | None = None) -> str:
     """A row for each answer, the likeliest first; or for the first few, unless `most` says more."""
     rows = list(answers.rows())
     if not rows:

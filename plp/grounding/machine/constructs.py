@@ -72,7 +72,7 @@ class Constructs:
         if roles is None:
             name, arity = self._database.store.indicator(functor)
             roles = argument_roles(name, arity) if (name, arity) in CONSTRUCTS else [DATA] * arity
-            if (name, arity) == ("aggregate_all", 3):
+            if arity == 3 and name in ("aggregate_all", "$aggregate_by"):
                 roles[0] = 0  # The kind of aggregate is part of the shape.
             self._roles[functor] = roles
         return roles

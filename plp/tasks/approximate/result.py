@@ -7,7 +7,7 @@ from typing import NamedTuple
 from plp.circuit.scaled import Scaled
 from plp.errors import LimitError, PlpError
 from plp.inference.brackets import Brackets, Ranking
-from plp.results.answers import AnswerTable, ByAnswer, Listing
+from plp.results.answers import AnswerList, AnswerTable, ByAnswer
 from plp.results.figures import Figure
 from plp.terms import Value
 
@@ -24,7 +24,7 @@ def why_stopped(cause: LimitError | KeyboardInterrupt) -> str:
 class Facts(NamedTuple):
     """Whether each head of each choice was picked, and the probability of all that."""
 
-    heads: Listing
+    heads: AnswerList
     truths: list[bool]
     exact: Scaled
 
@@ -33,7 +33,7 @@ class Sample(ByAnswer[Value]):
     """One world: for each query True, False, or the value that a distribution gave it."""
 
     def __init__(
-        self, listing: Listing, values: Sequence[Value], facts: Facts | None = None
+        self, listing: AnswerList, values: Sequence[Value], facts: Facts | None = None
     ) -> None:
         super().__init__(listing, values.__getitem__, False)
         self.listed = values
@@ -65,7 +65,7 @@ class Sample(ByAnswer[Value]):
 class Tally(NamedTuple):
     """In how many of the samples each answer held. In the `undecided` ones, any other may have."""
 
-    listing: Listing
+    listing: AnswerList
     hits: list[int]
     size: int
     undecided: int = 0
@@ -128,7 +128,11 @@ class Bounds(AnswerTable[Interval]):
     figure_columns = ("low", "high")
 
     def __init__(
-        self, listing: Listing, exact: list[tuple[Scaled, Scaled]], stopped: str, depth: int | None
+        self,
+        listing: AnswerList,
+        exact: list[tuple[Scaled, Scaled]],
+        stopped: str,
+        depth: int | None,
     ) -> None:
         absent = Interval(0.0, 0.0 if depth is None else 1.0)
         super().__init__(listing, lambda at: _interval(*exact[at]), absent)
@@ -144,7 +148,7 @@ class Bounds(AnswerTable[Interval]):
 
 
 def bounds_from(
-    listing: Listing,
+    listing: AnswerList,
     brackets: Brackets,
     kept: Sequence[int],
     stopped: str,

@@ -82,7 +82,7 @@ def importance(
         message = f"{grounding.answer_text(0)} has probability 0, so no fact has a share in it"
         raise EvidenceError(message, hint="`plp explain` says why")
     found = {
-        each.outcome: _measures(each, lineage.choices.weight[each.outcome], exact)
+        each.outcome: _measures(each, lineage.choices.weight[each.outcome], exact, evidence)
         for each in sensitivities(lineage, joint, evidence, budget)
     }
     # Rounded, so that facts which matter equally stay in the order in which they were met.
@@ -91,12 +91,16 @@ def importance(
     return Importances(exact, facts, [found[at] for at in ranked], program.operators)
 
 
-def _measures(effect: Sensitivity, probability: float, exact: Scaled) -> Importance:
+def _measures(
+    effect: Sensitivity, probability: float, exact: Scaled, evidence: Event
+) -> Importance:
     if effect.log_size() == -math.inf:
         return Importance(probability, 0.0, 0.0, 1.0, 1.0)
-    _, if_true, if_false = effect
+    outcome, if_true, if_false = effect
     birnbaum = float(if_true) - float(if_false)
-    share = 1 - _ratio(if_false, exact)
+    # P - P0 is the fact's probability times P1 - P0, which cancels far fewer digits.
+    chance = evidence.with_outcome(outcome).over(evidence.probability)
+    share = _ratio(if_true.times(chance), exact) - _ratio(if_false.times(chance), exact)
     return Importance(probability, birnbaum, share, _ratio(if_true, exact), _ratio(exact, if_false))
 
 

@@ -183,8 +183,9 @@ def _together(
     image = _include(tape, circuit, problem, parameters, observations)
     schedule = _counting(tape, image[[root]], copies, parameters, budget)
 
-    budget.reserve(4 * len(cases) * len(observations))
-    rows = np.ones((len(cases), 1 + len(observations)), np.int32)
+    are_counts = all(case.copies % 1 == 0 and case.copies < 1 << 31 for case in cases)
+    budget.reserve((4 if are_counts else 8) * len(cases) * len(observations))
+    rows = np.ones((len(cases), 1 + len(observations)), np.int32 if are_counts else np.float64)
     for row, case in zip(rows, cases, strict=True):
         row[0], row[1 + (case.observations ^ 1)] = case.copies, 0
         budget.spend(len(row))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from plp.circuit.scaled import Scaled
 from plp.inference.brackets import Ranking, rank_of
-from plp.results.answers import AnswerTable, Listing
+from plp.results.answers import AnswerList, AnswerTable
 from plp.results.figures import Figure
 from plp.results.keys import MissingError
 from plp.terms import Term, Value
@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 class Unfinished(AnswerTable[None]):
     """Answers whose probabilities are not known."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: AnswerList) -> None:
         super().__init__(listing._replace(has_all=False), lambda _: None, None)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -47,7 +47,7 @@ class Answers(AnswerTable[float]):
     figure_columns: Sequence[str] = ("probability",)
 
     def __init__(
-        self, listing: Listing, exact_at: Callable[[int], Scaled], exact_evidence: Scaled | None
+        self, listing: AnswerList, exact_at: Callable[[int], Scaled], exact_evidence: Scaled | None
     ) -> None:
         super().__init__(listing, lambda at: float(exact_at(at)), 0.0)
         self.exact_at = exact_at

@@ -11,6 +11,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
+from tests.benchmarks.jobs import write_programs
 from tests.processes import COMMAND, ENVIRONMENT
 
 
@@ -31,6 +32,7 @@ def main():
         job = import_module(f"tests.benchmarks.jobs.{name}")
         with tempfile.TemporaryDirectory() as folder:
             job.write(Path(folder), options.scale)
+            write_programs(name, Path(folder))
             for step, arguments in job.STEPS.items():
                 seconds, megabytes, status = measure(arguments, folder)
                 print(f"| {name} | {step} | {seconds:.2f} s | {megabytes:.0f} MB | exit {status} |")

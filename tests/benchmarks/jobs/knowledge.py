@@ -34,3 +34,13 @@ def write(folder, scale):
     ]
     rows = [(*triple, rng.randint(50, 99) / 100) for triple in triples]
     write_table(folder / "triples.tsv", ["subject", "relation", "object", "confidence"], rows)
+
+
+JOB = ["graph.pl", "--facts", "t=triples.tsv", "--probability", "confidence"]
+JOB += ["-g", "t(p3,livesIn,c438)"]
+STEPS = {
+    "bounds to a depth of 3": [*JOB, "--depth", "3"],
+    "100,000 samples to that depth": ["sample", *JOB, "--estimate", "--depth", "3"],
+    "an explanation to that depth": ["explain", *JOB, "--depth", "3"],
+    "an explanation without a depth": ["explain", *JOB],
+}

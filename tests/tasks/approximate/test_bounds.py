@@ -7,14 +7,17 @@ import pytest
 from hypothesis import assume, given, settings
 
 import plp
+from plp.inference import agenda
+from plp.inference.brackets import Brackets, Ranking
 from plp.inference.context import Context
 from plp.inference.goals import grounded
 from plp.limits import Budget
 from plp.tasks.approximate import refinement
-from plp.tasks.approximate.bounds import task
+from plp.tasks.approximate.bounds import refiner
 from plp.tasks.approximate.bounds.cascade import Cascade
-from plp.tasks.approximate.bounds.task import Brackets, Relaxations, Walks
+from plp.tasks.approximate.bounds.refiner import Relaxations, Walks
 from plp.tasks.approximate.question import Question
+from plp.tasks.query import task
 from tests.benchmarks.programs import program as benchmark
 from tests.oracle import Atom, Clause, Literal, Oracle, Program
 from tests.random_programs import PROGRAMS
@@ -39,7 +42,7 @@ class Checked(Brackets):
     """Sees each bound before a better one can hide it."""
 
     def __init__(self, exact):
-        super().__init__(len(exact))
+        super().__init__(len(exact), Ranking())
         self.exact = exact
 
     def raise_low(self, query, low):
@@ -62,7 +65,7 @@ def test_relaxations_enclose_the_answer_and_meet_at_it(monkeypatch, program):
         monkeypatch.setattr(Question, "_is_easy", lambda *_, is_easy=is_easy: is_easy)
         asked, exact = question_of(program)
         brackets = Checked(exact)
-        relaxations = Relaxations(asked, brackets)
+        relaxations = Relaxations(asked, brackets, None)
         while brackets.open():
             relaxations.advance(1e7)
         assert [float(low) for low in brackets.low] == pytest.approx(exact, rel=1e-12, abs=0)
@@ -70,10 +73,12 @@ def test_relaxations_enclose_the_answer_and_meet_at_it(monkeypatch, program):
 
 @pytest.mark.parametrize(("family", "size"), [("grid", 5), ("lattice", 7), ("smokers", 10)])
 def test_all_the_methods_together(monkeypatch, family, size):
-    monkeypatch.setattr(task, "first_step_budget", lambda _: 2000)
+    monkeypatch.setattr(agenda, "_STEPS_IF_NARROW", 0)
+    monkeypatch.setattr(refiner, "_FIRST_STEPS", 1000)
+    monkeypatch.setattr(refiner, "_STEPS_A_LITERAL", 0)
     model = plp.parse(benchmark(family, size)[0])
     exact = list(model.query().values())
-    monkeypatch.setattr(task, "Brackets", lambda _: Checked(exact))
+    monkeypatch.setattr(task, "Brackets", lambda *_: Checked(exact))
     found = model.bounds()
     assert not found.stopped
     assert list(found.values()) == [pytest.approx((p, p), rel=1e-12) for p in exact]
@@ -82,23 +87,23 @@ def test_all_the_methods_together(monkeypatch, family, size):
 def test_a_query_that_is_sure_before_its_evidence_is_no_contradiction():
     """With only `a` known, both weights of the bound are 0."""
     asked = question_from("0.9::a. 0.1::b. e :- a, b. evidence(a). evidence(e). query(a).")[0]
-    side = task._Bound(asked, asked.stratified, easy=1, is_upper=False)
+    side = refiner._Bound(asked, asked.stratified, easy=1, is_upper=False)
     assert float(side._bound(0, asked.context)) == 0
-    brackets = Brackets(1)
+    brackets = Brackets(1, Ranking())
     side.advance(1e7, 0, brackets)
     assert float(brackets.low[0]) == 1
 
 
 def test_a_wide_grid_is_bounded_from_both_corners():
     asked = question_from(benchmark("grid", 14)[0])[0]
-    brackets = Brackets(1)
-    Relaxations(asked, brackets).advance(2e6)
+    brackets = Brackets(1, Ranking())
+    Relaxations(asked, brackets, None).advance(2e6)
     assert 0 < float(brackets.high[0]) - float(brackets.low[0]) < 0.2
 
 
 def test_far_evidence_leaves_a_cascade_its_bounds():
     asked = question_from(benchmark("smokers", 200)[0])[0]
-    brackets = Brackets(200)
+    brackets = Brackets(200, Ranking())
     Walks(asked, brackets).advance(2e5)
     assert sum(map(float, brackets.high)) - sum(map(float, brackets.low)) < 0.35 * 200
 

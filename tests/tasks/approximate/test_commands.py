@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from plp.circuit.scaled import Scaled
-from plp.tasks.approximate.result import interval_text
+from plp.results.figures import Figure
 from tests.benchmarks.programs import program
 from tests.processes import COMMAND, ENVIRONMENT, output, run
 
@@ -66,5 +66,8 @@ def test_an_interrupt_ends_with_the_bounds_so_far(tmp_path):
 
 
 def test_bounds_are_rounded_outwards_at_any_size():
+    def interval_text(low, high):
+        return Figure("bounds", None, low, high).text()
+
     assert interval_text(Scaled(0.123456789), Scaled(0.200000001)) == "[0.12345678, 0.20000001]"
     assert interval_text(Scaled(), Scaled(1.0, -10.0)) == "[0, 2.3078688e-771]"

@@ -127,7 +127,7 @@ def test_facts_have_the_probability_of_their_world(monkeypatch, way):
 
 
 def test_a_program_without_a_bound_runs_forward(monkeypatch):
-    monkeypatch.setattr(task, "_FIRST_STEP_BUDGET", 1e4)
+    monkeypatch.setattr(task, "_FIRST_TURN", 1e4)
     monkeypatch.setattr(task, "_MOST_GROUNDING", 1e4)
     estimates = plp.parse(GEOMETRIC).estimate(given="\\+stop(0)", count=400, seed=1)
     assert [str(atom) for atom in estimates][:3] == ["steps(0,1)", "steps(0,2)", "steps(0,3)"]
@@ -202,7 +202,7 @@ def test_a_seed_gives_the_same_samples_with_any_workers(monkeypatch, way):
 def test_intervals_cover_each_probability(count, confidence):
     """Exactly, by the binomial distribution."""
     score = statistics.NormalDist().inv_cdf((1 + confidence) / 2)
-    intervals = [_estimate(hits, count, score) for hits in range(count + 1)]
+    intervals = [_estimate(hits, 0, count, score) for hits in range(count + 1)]
     ends = [end for _, low, high in intervals[:8] for end in (low * 0.999, high * 1.001)]
     for p in [*(end for end in ends if 0 < end < 1), *(n / 40 for n in range(41))]:
         covering = [k for k, (_, low, high) in enumerate(intervals) if low <= p <= high]

@@ -18,7 +18,7 @@ from plp.inference.marginals import solve
 from plp.inference.step_budgets import within
 from plp.lineage.graph import NO_CLAUSE, NO_TERM
 from plp.lineage.literals import negate
-from plp.results.answers import Listing
+from plp.results.answers import AnswerList
 from plp.tasks.approximate.bounds.refiner import Refiner
 from plp.tasks.approximate.result import Bounds, bounds_from
 from plp.tasks.inquiry import Grounded, Inquiry
@@ -82,7 +82,7 @@ class Deepening:
         depth = None if self._level.has_met() else self.depth
         return bounds_from(listing, brackets, brackets.contenders(), stopped, depth)
 
-    def seed(self, listing: Listing, brackets: Brackets) -> None:
+    def seed(self, listing: AnswerList, brackets: Brackets) -> None:
         for at in range(listing.size if self._known else 0):
             if known := self._known.get(listing.names.answer_text(at)):
                 brackets.raise_low(at, known[0])

@@ -27,7 +27,7 @@ from plp.inference.context import Context
 from plp.inference.goals import span_in_goals
 from plp.inference.marginals import solve
 from plp.limits import Budget
-from plp.results.answers import ListedNames, Listing, listed
+from plp.results.answers import AnswerList, ListedNames, listed
 from plp.tasks.approximate.result import Sample, Tally
 from plp.tasks.approximate.sampling.lazy import LazyRuns
 from plp.tasks.approximate.sampling.request import Heads, SamplingRequest, block_random
@@ -97,7 +97,7 @@ class ForwardSampler:
         ranked = [seen[at] for at in standard_order(program, [term for _, (term, _) in seen])]
         terms, bindings = [term for _, (term, _) in ranked], [bound for _, (_, bound) in ranked]
         names = ListedNames(terms, self._answered, program.operators, bindings)
-        listing = Listing(names, len(terms), program.operators, not self._inquiry.merge)
+        listing = AnswerList(names, len(terms), program.operators, not self._inquiry.merge)
         return Tally(listing, [hits[text] for text, _ in ranked], hits[True], hits[False])
 
     def _drawn(self) -> Iterator[_Drawn]:
@@ -206,7 +206,7 @@ class ForwardSampler:
             choices = [*map(grounding.lineage.choices.choice_of.__getitem__, run.picked)]
             facts = Heads(grounding.lineage, choices, operators).facts(run.picked)
         size = len(run.values)
-        listing = Listing(
+        listing = AnswerList(
             listed(grounding, size, operators), size, operators, not self._inquiry.merge
         )
         return Sample(listing, run.values, facts), run.is_decided

@@ -36,7 +36,7 @@ class LazyRuns:
 
     def decide(self, run: Run, budget: Budget) -> SampledWorld:
         """The world, which is undecided only if that is allowed."""
-        deepening = _Deepening(run, budget)
+        deepening = _WorldDeepening(run, budget)
         if not (self.is_lazy or self._is_slow):
             turn = partial(self._keep_up, deepening)
             if world := within(_HEAD_START, budget, partial(run, None), turn):
@@ -52,13 +52,13 @@ class LazyRuns:
         self.is_lazy = self.is_lazy or deepening.latest.is_decided
         return deepening.latest
 
-    def _keep_up(self, deepening: "_Deepening", spent: int) -> bool:
+    def _keep_up(self, deepening: "_WorldDeepening", spent: int) -> bool:
         if spent < _GROWTH * deepening.steps:
             return False
         return deepening.advance(spent // _GROWTH) or (self._is_trial and bool(deepening.latest))
 
 
-class _Deepening:
+class _WorldDeepening:
     def __init__(self, run: Run, budget: Budget) -> None:
         self.latest: SampledWorld | None = None
         self.steps = 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from plp.errors import PlpError
 from plp.inference.choices import joint_probability
 from plp.lineage.graph import Lineage
-from plp.results.answers import ListedNames, Listing
+from plp.results.answers import AnswerList, ListedNames
 from plp.results.names import OutcomeNames
 from plp.syntax.operators import Operators
 from plp.tasks.approximate.result import Facts
@@ -48,7 +48,7 @@ class Heads:
         in_order = sorted(choices, key=lineage.choices.clause.__getitem__)
         self._heads = [head for choice in in_order for head in names.heads(choice)]
         terms = ListedNames([*map(names.name, self._heads)], [], operators)
-        self._listing = Listing(terms, len(self._heads), operators, False)
+        self._listing = AnswerList(terms, len(self._heads), operators, False)
         self._weights = lineage.choices.weight
 
     def facts(self, picked: list[int]) -> Facts:
