@@ -37,7 +37,7 @@ def test_a_program(program):
 
 def check_transcript(transcript, folder):
     """A tab shows as spaces on the page, and `...` stands for any text."""
-    for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", transcript, re.M):
+    for line, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", transcript, re.M):
         script = f'plp() {{ {shlex.join(COMMAND)} "$@"; }}; {line} 2>&1'
         printed = subprocess.run(
             ["bash", "-c", script], cwd=folder, env=ENVIRONMENT, capture_output=True, text=True

@@ -154,9 +154,12 @@ def bounds_from(
     stopped: str,
     depth: int | None = None,
 ) -> Bounds:
-    """Those at some positions. Sorted, they go by their lower bounds."""
+    """Those at some positions. Sorted, they go by their lower bounds.
+
+    Past the top come those that may belong in it, unless deeper proofs could put any answer there.
+    """
     kept = Ranking(brackets.ranking.sort).applied(kept, brackets.low.__getitem__)
-    if all(map(brackets.is_settled, kept)):
+    if depth is not None or all(map(brackets.is_settled, kept)):
         kept = kept[: brackets.ranking.top]
     exact = [(brackets.low[at], brackets.high[at]) for at in kept]
     return Bounds(listing.at(kept), exact, stopped, depth)

@@ -1,6 +1,8 @@
 """Time each step of a guide's job, as a whole process.
 
 python -m tests.benchmarks.jobs citations --scale 10
+
+With `--write FOLDER`, it writes the files of the guide's examples there instead.
 """
 
 import argparse
@@ -27,9 +29,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="+")
     parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--write", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     for name in options.jobs:
         job = import_module(f"tests.benchmarks.jobs.{name}")
+        if options.write:
+            options.write.mkdir(exist_ok=True)
+            job.write(options.write, job.GUIDE_SCALE)
+            write_programs(name, options.write)
+            continue
         with tempfile.TemporaryDirectory() as folder:
             job.write(Path(folder), options.scale)
             write_programs(name, Path(folder))
