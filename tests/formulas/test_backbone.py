@@ -34,7 +34,7 @@ def test_the_backbone_is_what_all_models_share():
 @pytest.mark.filterwarnings("ignore:.*that it does not show")
 def test_counts_that_start_again_agree_with_brute_force(monkeypatch):
     def at_once(steps, budget, work, gives_up):
-        return None if gives_up() else work(budget)
+        return None if gives_up(steps) else work(budget)
 
     monkeypatch.setattr(backbone, "within", at_once)
     watch, count = plp.Watch(), 10

@@ -10,6 +10,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from plp.grounding.builtins.registry import UNCERTAIN
+from plp.grounding.clauses.code import INHIBITED, space_of
 from plp.grounding.machine.frames import PARENT, procedure_number
 from plp.grounding.machine.procedures import OPEN, Procedure
 from plp.grounding.machine.resolver import Resolver
@@ -40,7 +41,8 @@ class DepthLimit:
         if not procedure.tabled or not procedure.has_any(UNCERTAIN | OPEN):
             return procedure
         may_recur = (procedure.recursive or procedure.has_any(OPEN)) and not procedure.auxiliary
-        counts = may_recur and machine.analyser.is_probabilistic(procedure)
+        is_stated = space_of(procedure.predicate.key) != INHIBITED  # Its causes count in its place.
+        counts = may_recur and is_stated and machine.analyser.is_probabilistic(procedure)
         depth = self._depth_of_caller() + (1 if counts else 0)
         key = depth << 32 | procedure.number
         if self._versions.get(key) == ABSENT:

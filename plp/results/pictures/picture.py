@@ -65,7 +65,7 @@ def checked_limit(limit: object) -> int:
 
 def label_of(text: str) -> str:
     """Shorten a label, unescape its quotes, and replace the characters that XML forbids."""
-    text = re.sub(r"""(\\\\)|\\(['"])""", r"\1\2", text)
+    text = re.sub(r"""(\\\\|\\x\w+\\)|\\(['"])""", r"\1\2", text)
     if len(text) > _LONGEST_LABEL:
         text = f"{text[: _LONGEST_LABEL - 13]}…{text[-12:]}"
     return "".join(each if each.isprintable() else "\ufffd" for each in text)

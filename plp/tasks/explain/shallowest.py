@@ -44,7 +44,7 @@ def grounding_with_a_proof(
 
 
 class _ProofDeepening:
-    """Past the first proof it goes on to about twice the depth, while that is cheap, for other proofs."""
+    """After the first proof it seeks others, to about twice the depth, while that is cheap."""
 
     def __init__(self, ground: Callable[[int | None, Budget], Grounding], budget: Budget) -> None:
         self.found: Grounding | None = None

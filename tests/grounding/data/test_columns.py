@@ -53,7 +53,7 @@ def test_tuples_go_by_position_and_a_blank_probability_skips_its_row():
 
 
 def test_an_unknown_column_is_refused_with_the_names(table):
-    with pytest.raises(plp.ProgramError, match="no column form.*note, to, from"):
+    with pytest.raises(plp.ProgramError, match=r"no column form.*note, to, from"):
         facts(table, ["form"])
 
 

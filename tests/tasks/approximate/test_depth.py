@@ -124,3 +124,10 @@ def test_proofs_are_shown_without_the_exact_answer(monkeypatch):
     why = model.explain(model.queries()[0], proofs=2)
     assert why.probability is why.share is None and len(why.proofs) == 2
     assert float(why.covered) >= why.proofs[0].probability > 0
+
+
+def test_an_intervention_costs_no_depth():
+    model = plp.parse("0.5::up(0). 0.5::up(9). 0.5::up(N) :- N > 0, N < 9, M is N - 1, up(M).")
+    plain = model.bounds("up(3)", depth=3)["up(3)"]
+    changed = model.bounds("up(3)", depth=3, do="\\+up(9)")["up(3)"]
+    assert changed.low == pytest.approx(plain.low) == 0.5**4
