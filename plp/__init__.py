@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from plp import freshness as freshness
-from plp.errors import EvidenceError, LimitError, ParseError, PlpError, ProgramError
+from plp.errors import EvidenceError, InexactError, LimitError, ParseError, PlpError, ProgramError
 from plp.syntax import writer as _writer  # noqa: F401  It gives terms their text.
 from plp.terms import String, Term, Var
 from plp.watch import Watch
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from plp.inference.semirings import Semiring
     from plp.model import Model, load, parse
     from plp.results.circuit.circuit import Circuit, load_circuit
+    from plp.results.distribution import Distribution
     from plp.results.explanation import State
     from plp.results.pictures.picture import Picture
     from plp.tasks.approximate.result import Bounds, Estimates, Sample
@@ -36,6 +37,7 @@ _LATER = {
     "Answers": "plp.tasks.query.result",
     "Bounds": "plp.tasks.approximate.result",
     "Circuit": "plp.results.circuit.circuit",
+    "Distribution": "plp.results.distribution",
     "Estimates": "plp.tasks.approximate.result",
     "Fit": "plp.tasks.learning.result",
     "Importances": "plp.tasks.explain.importance",
@@ -59,10 +61,12 @@ __all__ = [
     "Answers",
     "Bounds",
     "Circuit",
+    "Distribution",
     "Estimates",
     "EvidenceError",
     "Fit",
     "Importances",
+    "InexactError",
     "LimitError",
     "Memo",
     "Model",

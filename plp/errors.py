@@ -90,6 +90,14 @@ class ProgramError(PlpError):
     """The program has no meaning: an unknown predicate, a bad label, an undefined atom."""
 
 
+class InexactError(ProgramError):
+    """The answer depends on hidden numbers in a way that can only be estimated."""
+
+    def __init__(self, message: str, span: Span | None = None) -> None:
+        hint = "ask for an estimate, with plp sample --estimate or model.estimate"
+        super().__init__(message, span, hint)
+
+
 class EvidenceError(PlpError):
     """The evidence is malformed, or holds in no world."""
 

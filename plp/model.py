@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from plp.inference.semirings import Semiring
     from plp.results.circuit.circuit import Circuit
     from plp.results.circuit.evaluation import Evaluation
+    from plp.results.distribution import Distribution
     from plp.results.explanation import Explanation, State
     from plp.results.pictures.picture import Picture
     from plp.tasks.approximate.result import Bounds, Estimates, Sample
@@ -72,7 +73,8 @@ class Model:
     """An immutable program. Make one with `load` or `parse`.
 
     A goal is text or a `Term`. `given` is a goal that must have an answer, several of them, or a
-    mapping from goals to whether they have one; it adds to the program's own evidence.
+    mapping from goals to whether they have one, and from measured atoms to their values. It adds to
+    the program's own evidence.
     """
 
     def __init__(
@@ -169,6 +171,16 @@ class Model:
         """The probability that the goal has some answer."""
         ask = partial(self.query, given=given, do=do, given_after=given_after, any=True)
         return ask(goal, jobs=jobs, cluster=cluster, **options).value_at(0)
+
+    def distribution(
+        self, atom: Goal, given: Given = None, *, do: Given = None, **options: Unpack[Options]
+    ) -> Distribution:
+        """That of a ground atom's value, in the worlds where it has one."""
+        answers = self.query(atom, given=given, do=do, any=True, **options)
+        if (found := answers.distribution_at(0)) is None:
+            hint = "name one atom that has a distribution, as x has in x ~ normal(0,1)"
+            raise PlpError(f"{answers.text_at(0)} has no number for a value", hint=hint)
+        return found
 
     def queries(self, **options: Unpack[Options]) -> list[Asked]:
         """The goals of the program's own queries."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LOOSE = ["version", "freshness", "errors", "files", "arrays", "terms", "watch", "limits"]
-PACKAGES = ["syntax", "lineage", "grounding", "circuit", "compiler", "inference", "formats"]
-PACKAGES += ["results", "formulas", "tasks", "model", "torch", "cli"]
+PACKAGES = ["syntax", "lineage", "measures", "grounding", "circuit", "compiler", "inference"]
+PACKAGES += ["formats", "results", "formulas", "tasks", "model", "torch", "cli"]
 LAYERS = [*LOOSE, *PACKAGES]
 # The grounder's own packages. Its top-level modules, and `data`, are its front door.
 INSIDE_GROUNDING = ["storage", "clauses", "runtime", "builtins", "machine", "planner"]

@@ -71,6 +71,9 @@ class Builder:
             leaf: i64 = ZERO
             if self.is_possible(outcome):
                 leaf = self.circuit.new_leaf(self.choices.choice_of[outcome], outcome)
+            if self.choices.squarings and not self.smooth:
+                for _ in range(self.choices.squarings.get(outcome, 0)):
+                    leaf = self.product(leaf, leaf)
             self._leaf[outcome] = leaf
         return self._leaf[outcome]
 

@@ -9,6 +9,7 @@ UNIT: Final = 1.157920892373162e77  # 2 ** 256
 HIGH: Final = 3.402823669209385e38  # 2 ** 128
 LOW: Final = 2.938735877055719e-39  # 2 ** -128
 UNIT_BITS: Final = 256
+LARGEST_LOG: Final = 709.78  # That of a float.
 
 
 def aligned(mantissa: float, gap: float) -> float:
@@ -58,6 +59,8 @@ class Scaled:
     def __float__(self) -> float:
         if self.exponent == 0.0:
             return self.mantissa
+        if self.exponent < -5.0 or self.log() > LARGEST_LOG:
+            return 0.0 if self.exponent < 0.0 else math.inf
         return math.ldexp(self.mantissa, int(self.exponent) * UNIT_BITS)
 
     def log(self) -> float:

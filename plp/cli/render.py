@@ -1,5 +1,6 @@
 """Results and errors as lines of text, JSON or CSV."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
@@ -23,8 +24,8 @@ _FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")
 
 
 def answer_lines(answers: AnswerTable[Any]) -> Iterator[str]:
-    if isinstance(answers, Answers) and not answers.unfinished:  # There may be millions.
-        text_at, exact_at = answers.text_at, answers.exact_at
+    if isinstance(answers, Answers) and not (answers.unfinished or answers.distributions):
+        text_at, exact_at = answers.text_at, answers.exact_at  # There may be millions.
         return (f"{text_at(index)}:\t{exact_at(index).text()}\n" for index in range(len(answers)))
     return (_line(table, at, table is not answers) for table, at in answers.rows())
 
@@ -33,7 +34,10 @@ def _line(table: AnswerTable[Any], at: int, is_marked: bool) -> str:
     text, figure = table.text_at(at), table.figure_at(at)
     if figure.status == "unfinished":
         return f"% Unfinished: {text}\n"
-    return f"{text}:\t{figure.text()}" + (f"\t% {figure.status}\n" if is_marked else "\n")
+    line = f"{text}:\t{figure.text()}"
+    if value := table.distribution_at(at):
+        line += f"\t{value.text()}"
+    return line + (f"\t% {figure.status}\n" if is_marked else "\n")
 
 
 def answers_json(
@@ -61,12 +65,14 @@ def answers_json(
 
 
 def answer_fields(answers: AnswerTable[Any], at: int) -> dict[str, object]:
-    fields = {"atom": answers.text_at(at), "bindings": answers.plain_bindings_at(at)}
+    fields: dict[str, object] = {"atom": answers.text_at(at)}
+    fields["bindings"] = answers.plain_bindings_at(at)
     figure = answers.figure_at(at)
     numbers = figure.numbers()
     logs = {} if figure.status == "estimate" else numbers
     plain = {name: figure.cell(name) for name in numbers}
-    return fields | plain | {f"log_{name}": log_field(number) for name, number in logs.items()}
+    fields |= plain | {f"log_{name}": log_field(number) for name, number in logs.items()}
+    return fields | (value.summary if (value := answers.distribution_at(at)) else {})
 
 
 def answers_prolog(answers: AnswerTable[Any]) -> Iterator[str]:
@@ -99,7 +105,8 @@ def _inert(cell: object) -> object:
 def probability_fields(exact: Scaled | None) -> dict[str, Any]:
     if exact is None:
         return {"probability": None, "log_probability": None}
-    return {"probability": float(exact), "log_probability": log_field(exact)}
+    is_finite = float(exact) < math.inf  # The density of many readings may not be.
+    return {"probability": float(exact) if is_finite else None, "log_probability": log_field(exact)}
 
 
 def log_field(exact: Scaled) -> float | None:

@@ -150,6 +150,9 @@ def _weigh(labels: list[Value], normalize: bool, budget: Budget, solver: Solver)
 def _bad_evidence(database: Database, budget: Budget) -> Iterator[_Fault]:
     for position, statement, number in heads_of(database, ("evidence", 2).__eq__, budget):
         head = shaped(Statement(statement).heads[number], "evidence", 2)
-        if head and not isinstance(head.args[1], Var) and head.args[1] not in ("true", "false"):
-            message = f"evidence is true or false, but this is {shown(head.args[1])}"
+        truth = head.args[1] if head else "true"
+        if not (
+            isinstance(truth, Var) or truth in ("true", "false") or shaped(truth, "likelihood", 2)
+        ):
+            message = f"evidence is true or false, but this is {shown(truth)}"
             yield _Fault(("evidence", 2), position, message)

@@ -63,7 +63,10 @@ class Inspector:
 
         def solve(machine: Machine) -> Solutions:
             bag = machine.solve(machine.database.encode(question))
-            self._spare = machine
+            if machine.valuation is None:
+                self._spare = machine
+            else:  # Another question may cut the lines elsewhere.
+                machine.valuation.finish([])
             return Solutions(machine, bag)
 
         return run_with_restarts(lambda _: self._machine(), solve, self._policy)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from plp.errors import ProgramError, Span
 from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.bodies import CONSTRUCTS
-from plp.grounding.clauses.code import INHIBITED, LIBRARY, USER, key_of
+from plp.grounding.clauses.code import INHIBITED, LIBRARY, key_of
 from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.statements import ClauseWriter
 from plp.grounding.machine.diagnosis import unknown_predicate
@@ -42,8 +42,7 @@ def twin_programs(program: Program, settings: list[Setting]) -> tuple[Program, P
         by_predicate[_functor(imagined, setting)].append(setting)
     for functor, its_settings in by_predicate.items():
         _set(imagined, functor, its_settings)
-    for arity in (1, 2):
-        imagined.replace(key_of(imagined.store.functor_named("evidence", arity), USER))
+    imagined.is_actual = False
     # A choice is known by its clause's position, even if the clause is asserted later.
     actual.next_position = imagined.next_position
     return Program(actual, []), Program(imagined, [])

@@ -8,6 +8,8 @@ from plp.errors import Note, Place, Source, Span
 from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.code import USER, key_of
 from plp.grounding.clauses.database import Database, HostSettings, Predicate
+from plp.grounding.clauses.distributions import is_measured
+from plp.grounding.clauses.library import MEASURES
 from plp.grounding.clauses.listing import listing
 from plp.grounding.foreign import PythonPredicate
 from plp.grounding.garbage import CollectorPaused
@@ -18,6 +20,7 @@ from plp.grounding.storage.cells import functor_of
 from plp.grounding.storage.lexicon import Lexicon
 from plp.grounding.storage.store import ROOT
 from plp.limits import Budget
+from plp.syntax.goals import Asked, Given, conditions
 from plp.syntax.shapes import Indicator
 from plp.syntax.statements import QUESTIONS
 from plp.terms import Value
@@ -61,6 +64,16 @@ class Program:
 
     def defines(self, indicator: Indicator) -> bool:
         return self._predicate(indicator) is not None
+
+    def is_measured(self, atom: Value) -> bool:
+        """Whether some clause of the atom's predicate has a distribution."""
+        return is_measured(self.database, atom)
+
+    def has_distributions(self) -> bool:
+        return MEASURES in self.database.libraries
+
+    def conditions(self, given: Given) -> list[Asked]:
+        return conditions(given, self.operators, self.is_measured)
 
     def rules_of(self, indicator: Indicator) -> list[tuple[int, Value]]:
         """The position and the statement of each of its clauses that is not a plain fact."""

@@ -1,19 +1,18 @@
 """Grounding a question: its answers and its evidence, as literals of one lineage."""
 
-from typing import Final, final
+from typing import Any, Final, final
 
 from mypy_extensions import i64
 
 from plp.arrays import Ints
-from plp.errors import EvidenceError, Place, ProgramError, Span
+from plp.errors import Place, ProgramError, Span
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import NOWHERE
 from plp.grounding.clauses.database import Database
-from plp.grounding.clauses.declarations import declared_markov_network
+from plp.grounding.evidence import declared, observe
 from plp.grounding.garbage import CollectorPaused
 from plp.grounding.machine.diagnosis import busiest_predicate
 from plp.grounding.machine.machine import (
-    BY_CLAUSE,
     INSTANCES,
     SOME_INSTANCE,
     Machine,
@@ -22,8 +21,7 @@ from plp.grounding.machine.machine import (
 from plp.grounding.machine.policy import TablingPolicy
 from plp.grounding.planning import Fidelity, OutcomeTest, planning_policy
 from plp.grounding.program import Program
-from plp.grounding.runtime.bags import Bag, distinct_instances
-from plp.grounding.runtime.observations import Observations, refuse_unread_observations
+from plp.grounding.runtime.bags import distinct_instances
 from plp.grounding.runtime.runtime import Solver
 from plp.grounding.storage.cells import (
     ABSENT,
@@ -44,7 +42,7 @@ from plp.lineage.wellfounded import drop_dead_rules
 from plp.syntax.shapes import as_goal
 from plp.syntax.statements import Statement
 from plp.syntax.writer import shown, write
-from plp.terms import Term, Value, Var
+from plp.terms import Term, Value
 
 
 def ground(
@@ -59,6 +57,7 @@ def ground(
     is_ruled_out: OutcomeTest | None = None,
     may_defer: bool = False,
     depth: int | None = None,
+    is_batched: bool = False,
 ) -> "Grounding":
     """Ground the goals, or else the program's queries, with its evidence and the given goals.
 
@@ -66,12 +65,14 @@ def ground(
     outcomes that `is_ruled_out` tells are taken for false. With `may_defer`, a question that
     grounds sooner than it would be planned is not planned, whatever the size of its lineage.
     With a `depth`, proofs that nest more uses of recursive, uncertain rules are left out.
+    If it `is_batched`, weights may vary with numbers that are drawn or supplied later.
     """
 
     def new_machine(policy: TablingPolicy) -> Machine:
         machine = Machine(program.database.layer(), budget, solver, policy)
         machine.chooser.weight_function = weight_function
         machine.chooser.is_ruled_out = is_ruled_out
+        machine.is_batched = is_batched
         budget.watch.subject = lambda: busiest_predicate(machine)
         return machine
 
@@ -95,14 +96,14 @@ def ground(
 def queries_in(program: Program, budget: Budget, solver: Solver) -> list[Value]:
     """The goals of the program's queries, in the standard order."""
 
-    def declared(machine: Machine) -> list[Value]:
-        store, queries = machine.store, _declared(machine, "query", 1).distinct().items
+    def listed(machine: Machine) -> list[Value]:
+        store, queries = machine.store, declared(machine, "query", 1).distinct().items
         return [decode(store, store.arg(queries[at], 0)) for at in machine.order.ranking(queries)]
 
     def new_machine(policy: TablingPolicy) -> Machine:
         return Machine(program.database.layer(), budget, solver, policy)
 
-    return run_with_restarts(new_machine, declared, TablingPolicy())
+    return run_with_restarts(new_machine, listed, TablingPolicy())
 
 
 @final
@@ -127,7 +128,8 @@ class Grounding:
         # For each answer: the goal that it belongs to, and the one that gave its literal.
         self._goal_numbers: Final = Ints()
         self._solved_by: Final = Ints()
-        observed = _observe(machine, given)
+        machine.questions = [*(goals or []), *given]
+        observed = observe(machine, given)
         self._truncator: Final = Truncator(machine)
         self._truncator.observe(observed)
         self.evidence: Final = observed.literals
@@ -136,6 +138,10 @@ class Grounding:
         self._truncator.close_declarations()
         self._solution_counts: Final = Ints()
         self._answer(machine, self._goal_positions)
+        # The `Valuation`, if anything has needed one.
+        self.valuation: Final[Any] = machine.valuation
+        if self.valuation is not None:
+            self.valuation.finish(self._terms)
         self.truncation: Final = self._truncator.finish(self.answers, self._solved_by)
         # Whether some rules come from a plan, and not from the clauses as they are written.
         self.is_planned = machine.tables.rearrangements > 0
@@ -209,7 +215,7 @@ class Grounding:
             self._names.setdefault(self._goals[self._goals.size - 1], slots.names)
             positions.push(NOWHERE)
         if self._asked is None:
-            queries = _declared(machine, "query", 1).distinct()
+            queries = declared(machine, "query", 1).distinct()
             for index in range(queries.count()):
                 query, position = store.arg(queries.items[index], 0), queries.positions[index]
                 for frozen in [query] if self._merged else _instances(machine, query, position):
@@ -282,14 +288,6 @@ def _instances(machine: Machine, query: i64, position: i64) -> list[int]:
     return [store.wrap(NEGATION, instance) for instance in found]
 
 
-def _declared(machine: Machine, name: str, arity: int) -> Bag:
-    """The instances of `query` or `evidence` that have a proof."""
-    if not machine.database.defines(machine.store.functor_named(name, arity)):
-        return Bag(machine.proof)
-    goal = Term(name, *[Var() for _ in range(arity)])
-    return machine.run(machine.database.encode(goal), NOWHERE, BY_CLAUSE)
-
-
 def _query_variables(database: Database) -> dict[int, list[str]]:
     """For each query that has variables, and is written out in a head, their names."""
     queries = database.named("query", 1)
@@ -299,36 +297,3 @@ def _query_variables(database: Database) -> dict[int, list[str]]:
         if isinstance(head, Term) and head.args:
             names.setdefault(database.encoder.encode(head.args[0], slots), slots.names)
     return names
-
-
-def _observe(machine: Machine, given: list[Value]) -> Observations:
-    store = machine.store
-    refuse_unread_observations(machine.database)
-    observed = Observations(machine, machine.solve)
-    if markov := declared_markov_network(machine.database):
-        _observe_some(machine, observed, machine.database.encode(markov.args[0]))
-    for arity in (1, 2):
-        cut_offs = _count_cut_offs(machine)
-        stated = _declared(machine, "evidence", arity).distinct()
-        observed.may_lack_some |= _count_cut_offs(machine) != cut_offs
-        for index in range(stated.count()):
-            statement, position = stated.items[index], stated.positions[index]
-            truth = decode(store, store.arg(statement, 1)) if arity == 2 else "true"
-            if truth != "true" and truth != "false":
-                raise EvidenceError(
-                    f"evidence is true or false, but this is {shown(truth)}",
-                    machine.database.span(position),
-                    "to observe a value, make it an argument, as in evidence(level(3))",
-                )
-            observed.add(store.arg(statement, 0), truth == "true", position)
-    for goal in given:
-        _observe_some(machine, observed, machine.database.encode(goal))
-    return observed
-
-
-def _observe_some(machine: Machine, observed: Observations, goal: i64) -> None:
-    observed.add_some(goal, machine.solve(goal, NOWHERE, SOME_INSTANCE), NOWHERE)
-
-
-def _count_cut_offs(machine: Machine) -> i64:
-    return 0 if machine.depth_limit is None else machine.depth_limit.count

@@ -1,29 +1,28 @@
 """Sampling forward: run the program, and decide each choice when it is reached.
 
 It needs no grounding, so it serves programs that have none: those without a bound, and those with
-continuous values. Evidence can only reject.
+continuous values. Evidence rejects a world, and a likelihood weighs it.
 """
 
 from bisect import bisect
+from functools import cached_property
 from itertools import accumulate
+from math import isfinite
 from random import Random
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from plp.arrays import Ints
-from plp.errors import LimitError, ProgramError
-from plp.grounding.clauses.code import USER, key_of
+from plp.errors import EvidenceError, ProgramError
+from plp.grounding.clauses.code import LIBRARY, USER, key_of
 from plp.grounding.clauses.library import WHILE_SAMPLING
 from plp.grounding.machine.diagnosis import busiest_predicate
-from plp.grounding.machine.machine import MAX_NESTED_SUBQUERIES, Machine, run_with_restarts
+from plp.grounding.machine.machine import Machine, run_with_restarts
 from plp.grounding.machine.policy import TablingPolicy
 from plp.grounding.planning import Fidelity, planning_policy
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
-from plp.grounding.runtime.arithmetic import FUNCTIONS
-from plp.grounding.runtime.choices import DISTRIBUTIONS
-from plp.grounding.runtime.distributions import drawn
 from plp.grounding.runtime.runtime import Solver
-from plp.grounding.storage.cells import cells_of, is_frozen_ground
+from plp.grounding.storage.cells import cells_of
 from plp.grounding.storage.heap import Heap
 from plp.grounding.storage.order import StandardOrder
 from plp.grounding.storage.store import Store
@@ -31,7 +30,12 @@ from plp.grounding.storage.values import decode
 from plp.limits import Budget
 from plp.lineage.literals import FALSE
 from plp.syntax.writer import shown
-from plp.terms import Term, Value, indicator
+from plp.terms import Term, Value, Var, is_ground
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from plp.grounding.runtime.thresholds import DrawOrigin
 
 _STEPS_TO_START = 2000
 _STEPS_PER_DRAW = 50
@@ -49,6 +53,9 @@ class SampledWorld(NamedTuple):
     picked: list[int]
     fits: bool
     is_decided: bool
+    # The likelihood of its observations, and how many of them were densities.
+    log_weight: float = 0.0
+    densities: int = 0
 
     def true_atoms(self) -> list[Value]:
         held = [at for at, value in enumerate(self.values) if value is not False]
@@ -95,9 +102,14 @@ class Simulation:
         self.solver = solver
         self.store = Store(programs[0].database.store)
         self.offsets: dict[int, int] = {}
-        # What distributions have given, by choice and parameters; and to each program's atoms.
-        self.draws: dict[tuple[int, tuple[object, ...]], Value] = {}
-        self._values: list[dict[int, Value]] = [{} for _ in programs]
+        # What distributions have given, by their clauses, atoms and parameters.
+        self.draws: dict[tuple[object, ...], Value] = {}
+
+    @cached_property
+    def generator(self) -> "Generator":
+        from numpy.random import default_rng
+
+        return default_rng(self.random.getrandbits(128))
 
     def run(
         self,
@@ -110,7 +122,7 @@ class Simulation:
         budget: Budget,
     ) -> SampledWorld:
         """Answer the goals by one of the programs. If the depth `is_final`, deeper proofs fail."""
-        run = _Run(self, self._programs[number], self._values[number], budget)
+        run = _Run(self, self._programs[number], budget)
 
         def new_machine(policy: TablingPolicy) -> Machine:
             machine = run.machine(policy)
@@ -120,13 +132,15 @@ class Simulation:
         def ground(machine: Machine) -> SampledWorld:
             """The queries need only make sense where the evidence holds."""
             observed = Grounding(machine, [], given, merge)
+            weight = machine.proof.lineage.choices.log_scale, int(machine.densities)
             cut = None if is_final else observed.truncation
             sure = possible = all(run.truths(machine, observed.evidence))
             if cut is not None and cut.evidence:
                 sure, possible = run.truths(machine, cut.evidence)
             if not sure:
                 return SampledWorld(observed, [], [], False, not possible)
-            return run.answered(machine, Grounding(machine, goals, given, merge), is_final)
+            world = run.answered(machine, Grounding(machine, goals, given, merge), is_final)
+            return SampledWorld(*world[:5], *weight)
 
         world = run_with_restarts(new_machine, ground, self._lessons.policy(run.program, depth))
         budget.watch.subject = str
@@ -136,14 +150,10 @@ class Simulation:
 class _Run:
     """One program in a world, under one budget."""
 
-    def __init__(
-        self, world: Simulation, program: Program, values: dict[int, Value], budget: Budget
-    ) -> None:
+    def __init__(self, world: Simulation, program: Program, budget: Budget) -> None:
         self.world = world
         self.program = program
-        self.values = values
         self.budget = budget
-        self.nesting = 0
 
     def answered(self, machine: Machine, grounding: Grounding, is_final: bool) -> SampledWorld:
         cut, is_decided = None if is_final else grounding.truncation, True
@@ -151,13 +161,21 @@ class _Run:
         if cut is not None:
             has_all = not any(self.truths(machine, Ints(1, cut.more)))
             is_decided = has_all and values == self.truths(machine, cut.possible)
-        for index in range(len(values)) if self.values else ():
-            if values[index]:
-                term = machine.database.encode(grounding.answer_value(index))
-                values[index] = self.values.get(term, True)
+        for index in range(len(values)) if self.program.has_distributions() else ():
+            if values[index] and self.program.is_measured(atom := grounding.answer_value(index)):
+                values[index] = self._value_of(machine, atom)
         sampler = machine.chooser.sampler
         assert isinstance(sampler, _WorldDraws)
         return SampledWorld(grounding, values, sampler.picked, True, is_decided)
+
+    def _value_of(self, machine: Machine, atom: Value) -> Value:
+        goal = Term("$library", Term("value", atom, Var()))
+        found = machine.solve(machine.database.encode(goal)) if is_ground(atom) else None
+        for index in range(found.count() if found else 0):
+            if found and self.truths(machine, Ints(1, found.literal(index)))[0]:
+                store = machine.store
+                return decode(store, store.arg(store.arg(found.items[index], 0), 1))
+        return True
 
     def truths(self, machine: Machine, literals: Ints) -> list[bool]:
         """The truth of each literal. Only a cycle through a negation or condition leaves rules."""
@@ -169,9 +187,8 @@ class _Run:
     def machine(self, policy: TablingPolicy) -> Machine:
         database = self.program.database.layer(self.world.store)
         machine = Machine(database, self.budget, self.world.solver, policy)
-        sampler = machine.chooser.sampler = _WorldDraws(self, machine)
-        machine.chooser.weight_function = _always_if_drawn
-        machine.calculator.drawn = sampler.number_of
+        machine.chooser.sampler = _WorldDraws(self, machine)
+        machine.chooser.weight_function = lambda _: None  # No head of probability 0 is dropped.
         self.budget.spend(_STEPS_TO_START)
         return machine
 
@@ -184,14 +201,8 @@ class _WorldDraws:
         self._machine = machine
 
     def pick(self, key: int, choice: int) -> int:
-        world, symbols = self._world, self._machine.symbols
-        choices, labels = symbols.choices, symbols.written_labels.get(choice)
+        world, choices = self._world, self._machine.symbols.choices
         first = choices.start(choice)
-        if labels and _always_if_drawn(labels):
-            atom = choices.term[first]
-            if atom not in self._run.values:
-                self._run.values[atom] = self._draw(key, labels[0])
-            return first
         if key not in world.offsets:
             ends = [*accumulate(choices.weight[first : choices.end(choice)])]
             world.offsets[key] = bisect(ends, world.random.random() * ends[-1])
@@ -199,58 +210,31 @@ class _WorldDraws:
         self.picked.append(first + world.offsets[key])
         return self.picked[-1]
 
-    def value_of(self, atom: int) -> "Value | None":
-        return self._run.values.get(atom)
-
     def previous(self) -> list[Value] | None:
         before = self._world.before
         if before is True:
             raise PreviousSampleNeeded
         return before.true_atoms() if before else None
 
-    def number_of(self, atom: int) -> int | float | None:
-        """An atom in arithmetic stands for its value. It is called first, if it has not been."""
-        run, store, machine = self._run, self._world.store, self._machine
-        if not is_frozen_ground(atom):
-            return None
-        functor = store.functor(atom)
-        is_function = store.indicator(functor) in FUNCTIONS
-        if is_function or not machine.database.defines(functor):
-            return None
-        if atom not in run.values:
-            if run.nesting == MAX_NESTED_SUBQUERIES:
-                hint = "read them in the clause's body, with value/2"
-                raise LimitError(f"values are nested more than {run.nesting} deep", hint=hint)
-            run.nesting += 1
-            try:
-                run_with_restarts(run.machine, lambda inner: inner.solve(atom), TablingPolicy())
-            finally:
-                run.nesting -= 1
-        value = run.values.get(atom)
-        if not isinstance(value, (int, float)):
-            raise ProgramError(
-                f"in arithmetic, {shown(decode(store, atom))} has no number in this world",
-                hint="read it with value/2, which fails where the atom does not hold",
+    def draw(self, origin: "DrawOrigin", parameters: list[float]) -> Value:
+        from plp.measures.families import FAMILIES
+
+        world, family = self._world, FAMILIES[origin.label.name]
+        if origin.key not in world.draws:
+            number = float(family.draw(world.generator, *map(float, parameters)))
+            if not isfinite(number):
+                raise ProgramError(f"a value of {shown(origin.label)} is too large for a float")
+            world.draws[origin.key] = int(number) if family.is_whole else number
+        self._run.budget.spend(_STEPS_PER_DRAW)
+        return world.draws[origin.key]
+
+    def pin(self, origin: "DrawOrigin", value: Value) -> None:
+        """An observed draw keeps its value after an intervention."""
+        if self._world.draws.setdefault(origin.key, value) != value:
+            hint = "observe it in the actual world, with given"
+            raise EvidenceError(
+                f"{shown(origin.atom)} has its value from before the intervention", hint=hint
             )
-        return value
-
-    def _draw(self, choice: int, label: Value) -> Value:
-        assert isinstance(label, Term)
-        if label.name == "fixed":
-            return label.args[0]
-        term, evaluate = self._machine.term, self._machine.calculator.number
-        numbers = [
-            arg if isinstance(arg, (int, float)) else evaluate(term(arg), 0) for arg in label.args
-        ]
-        draws, key = self._world.draws, (choice, tuple(numbers))
-        if key not in draws:
-            draws[key] = drawn(label, numbers, self._world.random)
-        return draws[key]
-
-
-def _always_if_drawn(labels: list[Value]) -> list[float] | None:
-    """The head of a distribution holds wherever its body does."""
-    return [1.0] if len(labels) == 1 and indicator(labels[0]) in DISTRIBUTIONS else None
 
 
 def prepared(programs: list[Program], budget: Budget, solver: Solver) -> list[Program]:
@@ -265,6 +249,8 @@ def prepared(programs: list[Program], budget: Budget, solver: Solver) -> list[Pr
         machine = Machine(database, budget, solver, TablingPolicy())
         for predicate in program.database.predicates():
             machine.procedure(predicate.key)
+        if program.has_distributions():
+            machine.procedure(key_of(store.functor_named("$arithmetic", 2), LIBRARY))
         result.append(Program(database, []))
     return result
 
@@ -276,15 +262,9 @@ def standard_order(program: Program, terms: list[Value]) -> list[int]:
     return list(StandardOrder(Heap(database.store), Budget()).ranking_of_facts(cells))
 
 
-def has_no_grounding(program: Program) -> bool:
-    """Whether it has a distribution, or calls `previous/2` without defining it."""
+def reads_previous_sample(program: Program) -> bool:
+    """Whether it calls `previous/2` without defining it."""
     database = program.database
     previous = Store(database.store).functor_named("previous", 2)
-    for predicate in database.predicates():
-        if key_of(previous, USER) in predicate.callees and not database.defines(previous):
-            return True
-        if any(
-            rule.annotation and _always_if_drawn(rule.annotation.labels) for rule in predicate.rules
-        ):
-            return True
-    return False
+    is_called = any(key_of(previous, USER) in each.callees for each in database.predicates())
+    return is_called and not database.defines(previous)

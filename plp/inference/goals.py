@@ -12,7 +12,7 @@ from plp.inference.conflict import Impossible
 from plp.inference.marginals import solve
 from plp.limits import Budget
 from plp.lineage.weights import WeightFunction
-from plp.syntax.goals import Asked, Given, Goal, asked, conditions
+from plp.syntax.goals import Asked, Given, Goal, asked
 from plp.syntax.shapes import as_goal
 from plp.terms import Term, Value, subterms
 
@@ -28,17 +28,17 @@ def grounded(
     is_ruled_out: OutcomeTest | None = None,
     may_defer: bool = False,
     depth: int | None = None,
+    is_batched: bool = False,
 ) -> Grounding:
     """Ground the goals, or else the program's queries, with its evidence and what is given."""
     wanted = [asked(goal, program.operators) for goal in goals]
-    observed = conditions(given, program.operators)
+    observed = program.conditions(given)
     terms, given_terms = [goal.term for goal in wanted], [goal.term for goal in observed]
     try:
         with budget.watch.enforced():
-            question = program, terms or None, given_terms, merge
-            grounding = ground(
-                *question, budget, solve, weight_function, fidelity, is_ruled_out, may_defer, depth
-            )
+            question = program, terms or None, given_terms, merge, budget, solve
+            manner = weight_function, fidelity, is_ruled_out, may_defer, depth, is_batched
+            grounding = ground(*(question + manner))
     except ProgramError as error:
         error.span = error.span or span_in_goals(error, wanted + observed)
         raise

@@ -16,7 +16,7 @@ from plp.limits import Budget
 from plp.lineage.graph import Lineage
 from plp.lineage.symmetric import are_still_twins
 
-_BYTES_A_VALUE = 16
+BYTES_A_VALUE = 16
 
 
 class Marginals:
@@ -93,7 +93,7 @@ def both_passes(
 ) -> ScaledValues:
     """The value of each node and, after all those, the derivative of the root nodes by each."""
     size = 2 * circuit.node_count() if roots else circuit.node_count()
-    budget.reserve(_BYTES_A_VALUE * size)
+    budget.reserve(BYTES_A_VALUE * size)
     values = ScaledValues(size)
     weigh(circuit, values, weights, budget)
     if roots:

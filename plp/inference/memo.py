@@ -41,6 +41,7 @@ class Memo:
         """A hash of all that a question's circuit depends on."""
         choices, rules = lineage.choices, lineage.rules
         digest = blake2b(bytes(weight > 0.0 for weight in choices.weight))
+        digest.update(repr(choices.squarings).encode())
         for table in (choices.bounds, rules.head, rules.bounds, rules.literals, queries, evidence):
             digest.update(array("q", [table.size]) + array("q", table.to_list()))
             budget.spend(_STEPS_PER_NUMBER * table.size)

@@ -213,7 +213,7 @@ def lineage_of(formula: LogicFormula) -> Lineage:
     for choice in range(formula.choice_count()):
         for outcome in range(formula.first_outcome(choice), formula.end_outcome(choice)):
             at = formula.outcome_origin[outcome]
-            lineage.choices.add_outcome(source.weight[at], source.term[at], source.label[at])
+            lineage.choices.add_copy(source, at, source.term[at], source.label[at])
         origin = formula.choice_origin(choice)
         lineage.choices.close(source.clause[origin], source.instance[origin])
     for atom in range(1, formula.atom_count()):

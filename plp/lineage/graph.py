@@ -72,6 +72,13 @@ class Choices:
         self.weight = vec[float]()
         self.term = vec[i64]()
         self.label = vec[i64]()
+        # An outcome that is too unlikely for a float has a root of its probability as its weight,
+        # which a circuit squares so many times.
+        self.squarings: dict[int, int] = {}
+        # The logarithm of what the likelihoods of observations were divided by, to be weights.
+        self.log_scale = 0.0
+        # The outcomes that have those weights, and are none of the program's own.
+        self.likelihoods: set[int] = set()
 
     def count(self) -> i64:
         return self.clause.size
@@ -92,6 +99,14 @@ class Choices:
         self.term = append(self.term, term)
         self.label = append(self.label, label)
         return outcome_literal(self.choice_of.size - 1)
+
+    def is_head(self, outcome: i64) -> bool:
+        return self.term[outcome] != NO_TERM and outcome not in self.likelihoods
+
+    def add_copy(self, source: "Choices", outcome: i64, term: i64, label: i64) -> None:
+        if source.squarings and outcome in source.squarings:
+            self.squarings[self.choice_of.size] = source.squarings[outcome]
+        self.add_outcome(source.weight[outcome], term, label)
 
     def close(self, clause: i64, instance: i64) -> None:
         """Finish the choice under construction."""

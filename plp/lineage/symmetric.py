@@ -74,4 +74,5 @@ def _chance(formula: LogicFormula, literal: i64) -> tuple[int, tuple[float, ...]
 
 def _weights(choices: Choices, choice: i64) -> tuple[float, ...]:
     outcomes = range(int(choices.start(choice)), int(choices.end(choice)))
-    return tuple([choices.weight[outcome] for outcome in outcomes])
+    squarings = [float(choices.squarings.get(each, 0)) for each in outcomes if choices.squarings]
+    return tuple([choices.weight[outcome] for outcome in outcomes] + squarings)

@@ -7,14 +7,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from plp.results.figures import Figure
-from plp.results.keys import Lookup, MissingError, Tabular, TermMap
+from plp.results.keys import Lookup, MissingError, Tabular, TermMap, term_map
 from plp.syntax.goals import asked
-from plp.syntax.operators import NEGATIONS, Operators
+from plp.syntax.operators import NEGATIONS, STANDARD_OPERATORS, Operators
 from plp.syntax.shapes import variable_names
 from plp.syntax.writer import write
 from plp.terms import String, Term, Value, Var, indicator, is_ground, is_instance
 
 if TYPE_CHECKING:
+    from plp.results.distribution import Distribution
     from plp.results.pictures.picture import Picture
 
 T = TypeVar("T")
@@ -149,6 +150,14 @@ class AnswerTable(ByAnswer[T], Tabular):
 
     # The columns after those of the variables.
     figure_columns: Sequence[str] = ()
+    # Those of the answers that have numbers for values.
+    distributions: TermMap["Distribution"] = term_map([], [], STANDARD_OPERATORS)
+
+    def distribution_at(self, position: int) -> "Distribution | None":
+        found = (
+            self.distributions.text_position(self.text_at(position)) if self.distributions else None
+        )
+        return None if found is None else self.distributions.value_at(found)
 
     def figure_at(self, position: int) -> Figure:
         raise NotImplementedError
@@ -165,6 +174,7 @@ class AnswerTable(ByAnswer[T], Tabular):
         if not bindings:
             names = dict.fromkeys(name for name in variable_names(self.goals) if name[0] != "_")
         figures = [table.figure_at(at) for table, at in rows]
+        values = [table.distribution_at(at) for table, at in rows]
         return {
             "atom": [table.text_at(at) for table, at in rows],
             **{name: [binding.get(name) for binding in bindings] for name in names},
@@ -172,12 +182,23 @@ class AnswerTable(ByAnswer[T], Tabular):
                 name: [figure.cell(name, tiny_as_text) for figure in figures]
                 for name in self.figure_columns
             },
+            **{
+                name: [value and value.summary[name] for value in values]
+                for name in next((value.summary for value in values if value), ())
+            },
         }
 
     def draw(self, limit: int = 30) -> "Picture":
-        """A bar chart of the answers, or of the `limit` likeliest if there are more."""
+        """A bar chart of the answers, or of the `limit` likeliest if there are more.
+
+        If they all have values, it is a plot of their distributions.
+        """
         from plp.results.pictures.charts import bar_chart
 
+        if self.distributions and all(map(self.distribution_at, range(len(self)))):
+            from plp.results.pictures.densities import density_plot
+
+            return density_plot([*filter(None, map(self.distribution_at, range(len(self))))], limit)
         return bar_chart(list(self.rows()), limit)
 
     def plain_bindings_at(self, position: int) -> dict[str, Cell]:
@@ -199,4 +220,6 @@ class AnswerTable(ByAnswer[T], Tabular):
 
     def _shown_at(self, position: int) -> object:
         figure = self.figure_at(position)
+        if value := self.distribution_at(position):
+            return f"{figure.text()}; {value.text()}".replace("\t", " ")
         return figure.probability if figure.status == "exact" else figure.text().replace("\t", " ")

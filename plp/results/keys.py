@@ -110,6 +110,9 @@ class TermMap(Mapping[Term | str, T]):
         except PlpError:
             return None
 
+    def text_position(self, text: str) -> int | None:
+        return self._positions.get(text)
+
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {self.text_at(position): position for position in range(self._size)}

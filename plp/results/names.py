@@ -23,7 +23,7 @@ class OutcomeNames:
     def heads(self, choice: int) -> list[int]:
         """List the outcomes of a choice, without its remainder."""
         outcomes = range(self.choices.start(choice), self.choices.end(choice))
-        return [outcome for outcome in outcomes if self.choices.term[outcome] != NO_TERM]
+        return [outcome for outcome in outcomes if self.choices.is_head(outcome)]
 
     def name(self, outcome: int) -> Value:
         head = self.lineage.symbols.value(self.choices.term[outcome])

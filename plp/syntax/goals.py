@@ -1,6 +1,6 @@
 """Goals and conditions as callers give them: as text, as terms, or in a mapping."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from plp.errors import EvidenceError, PlpError, Source, Span
@@ -22,7 +22,7 @@ class Asked(NamedTuple):
 Goal: TypeAlias = str | Term | Asked
 
 
-Given: TypeAlias = Goal | Iterable[Goal] | Mapping[Any, bool] | None
+Given: TypeAlias = Goal | Iterable[Goal] | Mapping[Any, Any] | None
 
 
 def asked(goal: object, operators: Operators) -> Asked:
@@ -40,18 +40,22 @@ def asked(goal: object, operators: Operators) -> Asked:
     return Asked(as_value(goal))
 
 
-def conditions(given: Given, operators: Operators) -> list[Asked]:
-    """Turn a caller's `given` into goals that must each have an answer."""
+def conditions(
+    given: Given, operators: Operators, is_measured: Callable[[Value], bool] = lambda _: False
+) -> list[Asked]:
+    """Turn a caller's `given` into goals that must each have an answer, or into observations."""
     if given is None:
         return []
     if isinstance(given, Mapping):
-        return [_observed(asked(goal, operators), holds) for goal, holds in given.items()]
+        return [_observed(asked(goal, operators), it, is_measured) for goal, it in given.items()]
     if isinstance(given, Iterable) and not isinstance(given, (str, bytes, Asked)):
         return [asked(goal, operators) for goal in given]
     return [asked(given, operators)]
 
 
-def _observed(goal: Asked, holds: object) -> Asked:
+def _observed(goal: Asked, holds: object, is_measured: Callable[[Value], bool]) -> Asked:
+    if is_measured(goal.term) and "bool" not in type(holds).__name__:  # NumPy has its own.
+        return Asked(Term("observation", goal.term, as_value(holds)), goal.source)
     if hasattr(holds, "__len__") or holds not in (True, False):
         raise EvidenceError(f"the evidence on {goal.term} is {holds!r}, not True or False")
     return goal if holds else Asked(Term("\\+", goal.term), goal.source)

@@ -3,7 +3,8 @@
 from plp.syntax.constants import negative
 from plp.syntax.lexer import Lexer, Token
 from plp.syntax.operators import Operator
-from plp.terms import Term, Value, compound
+from plp.syntax.reserved import DISTRIBUTIONS
+from plp.terms import Term, Value, compound, indicator
 
 
 def resolve(tokens: list[Token], lexer: Lexer) -> Token:
@@ -46,6 +47,11 @@ def _operator_of(token: Token) -> Operator:
     return operator
 
 
+def _is_atom(value: Value) -> bool:
+    """Whether it could be a head, and is not arithmetic such as `1/3`."""
+    return any(each.isalnum() for each in indicator(value)[0])
+
+
 def _may_be_label(value: Value) -> bool:
     if not isinstance(value, Term):
         return True
@@ -63,9 +69,14 @@ def _apply(token: Token, operands: list[Token]) -> None:
     else:
         first = operands.pop()
         arguments = (placed(first), arguments[0])
-    # `0.3 ~ a` is ProbLog's way to write a label, and `x ~ normal(0, 1)` is not one.
-    is_tilde = token.value == "~" and len(arguments) == 2 and not _may_be_label(arguments[0])
-    value: Value = compound("~" if is_tilde else operator.name, arguments, first.start)
+    name = operator.name
+    if token.value == "~" and len(arguments) == 2 and name == "::":
+        # `x ~ normal(0, 1)` has its label last, and ProbLog's `0.3 ~ a` has it first.
+        if indicator(arguments[1]) in DISTRIBUTIONS and _is_atom(arguments[0]):
+            arguments = arguments[::-1]
+        elif not _may_be_label(arguments[0]):
+            name = "~"
+    value: Value = compound(name, arguments, first.start)
     if operator.left < 0 and operator.name == "-" and last.kind == "NUMBER":
         value = negative(last.value)
     operands.append(Token("TERM", value, first.start, last.end))

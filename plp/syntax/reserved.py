@@ -1,4 +1,4 @@
-"""The predicates that ProbLog builds in, which a program may therefore not define."""
+"""The predicates that ProbLog builds in, which a program may not define, and the distributions."""
 
 from typing import Final
 
@@ -22,4 +22,12 @@ MOST_ARGUMENTS: Final = 9
 RESERVED: Final[set[Indicator]] = {
     *[(name, arity) for arity, names in _NAMES_BY_ARITY.items() for name in names.split()],
     *[(name, arity) for name in CALLERS + WRITERS for arity in range(1, MOST_ARGUMENTS + 1)],
+}
+
+# The labels that give their head a value, and not a probability.
+DISTRIBUTIONS: Final[set[Indicator]] = {
+    *[(name, 1) for name in ("poisson", "exponential", "fixed")],
+    *[(name, 2) for name in ("normal", "gaussian", "uniform", "in_range", "triangular")],
+    *[(name, 2) for name in ("beta", "gamma", "vonmises", "weibull")],
+    ("triangular", 3),
 }

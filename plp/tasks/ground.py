@@ -28,6 +28,7 @@ from plp.lineage.literals import (
     positive,
     with_sign_of,
 )
+from plp.lineage.rare import refuse_far_tails
 from plp.results.names import OutcomeNames
 from plp.syntax.constants import SYMBOL_CHARACTERS
 from plp.syntax.goals import Given, Goal
@@ -51,6 +52,7 @@ class Listing(str):
 def listing(program: Program, goals: Sequence[Goal], given: Given, context: Context) -> Listing:
     budget, operators = context.budget, program.operators
     grounding = grounded(program, goals, given, False, budget)
+    refuse_far_tails(grounding.lineage, "a listing")
     lines = [write_clause(Term(":-", Term("op", *each))) + "\n" for each in operators.declared]
     with budget.watch.enforced():
         for clause in _Lister(grounding, operators, budget).clauses():

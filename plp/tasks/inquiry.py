@@ -17,6 +17,7 @@ from plp.limits import Budget
 from plp.lineage.graph import Lineage
 from plp.results.answers import AnswerList
 from plp.syntax.goals import Asked, Given, Goal, asked, conditions
+from plp.terms import Value, is_ground
 
 
 class Grounded(NamedTuple):
@@ -31,6 +32,7 @@ class Grounded(NamedTuple):
     listing: AnswerList
     blame: Callable[[], AbstractContextManager[None]]
     truncation: Truncation | None = None
+    grounding: Grounding | None = None  # There are two after an intervention.
 
 
 class Inquiry(NamedTuple):
@@ -48,11 +50,16 @@ class Inquiry(NamedTuple):
     given_after: list[Asked]
 
     def grounded(
-        self, budget: Budget, depth: int | None = None, fidelity: Fidelity = Fidelity.PROBABILITIES
+        self,
+        budget: Budget,
+        depth: int | None = None,
+        fidelity: Fidelity = Fidelity.PROBABILITIES,
+        may_vary: bool = False,
     ) -> Grounded:
         ground = partial(grounded, budget=budget, fidelity=fidelity, depth=depth)
         if not self.actions:
-            return self.from_grounding(ground(self.program, self.goals, self.given, self.merge))
+            question = self.program, self.goals, self.given, self.merge
+            return self.from_grounding(ground(*question, is_batched=may_vary))
         from plp.tasks.intervention import task
 
         with task.both_programs(self.program, self.actions, budget) as (unchanged, changed):
@@ -65,7 +72,13 @@ class Inquiry(NamedTuple):
     def from_grounding(self, grounding: Grounding) -> Grounded:
         question = grounding.lineage, grounding.answers, grounding.evidence
         blame = partial(blaming_evidence, grounding, self.given)
-        return Grounded(*question, self._listing(grounding), blame, grounding.truncation)
+        return Grounded(*question, self._listing(grounding), blame, grounding.truncation, grounding)
+
+    def measured_atoms(self, listing: AnswerList) -> list[Value]:
+        """The answers that may have values."""
+        count = listing.size if self.program.has_distributions() else 0
+        atoms = map(listing.names.answer_value, range(count))
+        return [atom for atom in atoms if self.program.is_measured(atom) and is_ground(atom)]
 
     def _listing(self, grounding: Grounding) -> AnswerList:
         return AnswerList(grounding, grounding.answers.size, self.program.operators, not self.merge)
@@ -80,9 +93,8 @@ def inquiry_of(
     given_after: Given = None,
 ) -> Inquiry:
     """Read the goals and the conditions as callers give them."""
-    observed, actions, later = (
-        conditions(it, program.operators) for it in (given, do, given_after)
-    )
+    observed, later = program.conditions(given), program.conditions(given_after)
+    actions = conditions(do, program.operators)
     if actions:
         refuse_markov_network(program, "an intervention")
     elif later:

@@ -19,6 +19,7 @@ from plp.inference.goals import blaming_evidence, grounded
 from plp.inference.marginals import Marginals, marginals
 from plp.inference.optimiser.max_sum import MaxSumBounding
 from plp.inference.optimiser.search import Optimum
+from plp.inference.scales import ObservationScale
 from plp.lineage.formula import REQUIRED, Roots
 from plp.lineage.graph import Lineage
 from plp.lineage.literals import FALSE, TRUE
@@ -26,7 +27,7 @@ from plp.lineage.rewrite import Rewriter
 from plp.lineage.symmetric import with_undirected_links
 from plp.results.explanation import State
 from plp.results.keys import TermMap
-from plp.syntax.goals import Given, Goal, conditions
+from plp.syntax.goals import Given, Goal
 
 
 class StateSoFar(State):
@@ -59,7 +60,7 @@ class StateSoFar(State):
 def likeliest_state(
     program: Program, goals: Sequence[Goal], given: Given, context: Context
 ) -> State:
-    observed = conditions(given, program.operators)
+    observed = program.conditions(given)
     grounding = grounded(
         program, goals, observed, False, context.budget, None, Fidelity.PROBABILITIES
     )
@@ -98,6 +99,7 @@ class _StateSearch:
         if REQUIRED in constant_tags(formula, FALSE):
             raise impossible(lineage, evidence, context)
         self._optima: list[Optimum] = []
+        self._scale = ObservationScale(choices)
         formula = with_undirected_links(formula, Ints(), context.budget)
         parts = open_parts(formula)
         if all(len(queries_of(part)) < 2 for part in parts):
@@ -128,7 +130,7 @@ class _StateSearch:
         return self._product(optimum.bound() for optimum in self._optima)
 
     def _product(self, values: Iterable[Scaled]) -> Scaled:
-        return reduce(Scaled.times, values, self._factor).at_most_one()
+        return self._scale.joint(reduce(Scaled.times, values, self._factor).at_most_one())
 
     def _attempts(self, roots: Roots) -> Iterator[tuple[MaxSumBounding, float]]:
         budget, engine = self._context.budget, self._context.engine

@@ -12,10 +12,11 @@ from plp.circuit.evaluate import best_model
 from plp.circuit.scaled import Scaled
 from plp.grounding.networks import declared_networks
 from plp.grounding.program import Program
-from plp.inference.choices import joint_probability, outcomes_of, relevant_choices, roots_of
+from plp.inference.choices import outcomes_of, relevant_choices, roots_of
 from plp.inference.conflict import impossible
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence, grounded
+from plp.inference.scales import ObservationScale, probability_of_outcomes
 from plp.limits import Budget
 from plp.lineage.cone import cone_of
 from plp.lineage.formula import LogicFormula, formula_of
@@ -25,7 +26,7 @@ from plp.lineage.rewrite import Assumptions, Rewriter
 from plp.results.explanation import Explanation, chosen_heads
 from plp.results.keys import TermMap, term_map
 from plp.results.names import OutcomeNames
-from plp.syntax.goals import Asked, Given, Goal, asked, conditions
+from plp.syntax.goals import Asked, Given, Goal, asked
 from plp.syntax.shapes import Indicator
 from plp.tasks.map import marginal_map
 from plp.terms import indicator
@@ -43,7 +44,7 @@ def likeliest_world(
     program: Program, goal: Goal | None, given: Given, context: Context
 ) -> Explanation:
     operators = program.operators
-    goals, observed = [] if goal is None else [asked(goal, operators)], conditions(given, operators)
+    goals, observed = [] if goal is None else [asked(goal, operators)], program.conditions(given)
     networks = declared_networks(program)
     if networks and not goals:
         return _with_networks(program, set().union(*networks), goals, observed, context)
@@ -80,6 +81,8 @@ def most_probable_world(lineage: Lineage, queries: Ints, required: Ints, context
     own = list(choices.weight)
     picked = [max(outcomes_of(choices, at), key=own.__getitem__) for at in range(choices.count())]
     weights = [own[outcome] / own[picked[at]] for outcome, at in enumerate(choices.choice_of)]
+    for outcome, squarings in choices.squarings.items():  # The circuit squares the divisor too.
+        weights[outcome] = own[outcome] / own[picked[choices.choice_of[outcome]]] ** 0.5**squarings
     decided = best_model(circuit, root, vec[float](weights), budget)
     if circuit.contractions and not decided:
         # Either every world will do, or none.
@@ -89,7 +92,7 @@ def most_probable_world(lineage: Lineage, queries: Ints, required: Ints, context
         picked[choices.choice_of[outcome]] = outcome
     relevant = cone_of(formula, ints_of([*required, *queries])).choices()
     outcomes = [picked[choice] for choice in sorted(relevant)]
-    probability = joint_probability(map(own.__getitem__, outcomes))
+    probability = ObservationScale(choices).joint(probability_of_outcomes(choices, outcomes))
     return World(ints_of(outcomes), probability, _holding(formula, queries, picked, budget))
 
 

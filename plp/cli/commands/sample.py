@@ -15,6 +15,7 @@ from plp.tasks.approximate.sampling.task import CONFIDENCE, ESTIMATE_COUNT
 from plp.terms import Term, Value
 
 _SEPARATOR = "----------------\n"
+_FEW = 100
 
 
 class SampleCommand(Command):
@@ -103,16 +104,22 @@ class SampleCommand(Command):
         if estimates.undecided:
             message = f"the search for a proof gave up in {estimates.undecided:,} of the samples"
             job.warn(f"{message}, so the estimates are low", "the intervals allow for that")
+        if estimates.is_weighted and estimates.effective_size < min(_FEW, estimates.count / 2):
+            message = "few samples have any weight, so the estimates are rough"
+            job.warn(message, "draw more with -N, or give the hidden numbers less spread")
         if not (estimates or estimates.goals):
             job.hint_at_queries()
         if self.format == "text":
             deep = "" if self.depth is None else f" of proofs to a depth of {self.depth}"
+            if estimates.is_weighted:
+                deep += f" (effective sample size {estimates.effective_size:.0f})"
             yield (
                 f"% Probability estimate after {estimates.count} samples{deep}, "
                 f"with {100 * estimates.confidence:g}% confidence intervals:\n"
             )
         more = {"samples": estimates.count, "confidence": estimates.confidence}
         more |= {"undecided": estimates.undecided} if estimates.undecided else {}
+        more |= {"effective_samples": estimates.effective_size} if estimates.is_weighted else {}
         yield from job.table(estimates, self.format, "estimates", more.items())
 
     def _json(self, job: Job, drawn: Iterator[Sample]) -> Lines:

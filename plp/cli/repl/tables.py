@@ -33,11 +33,13 @@ def answer_table(answers: AnswerTable[Any], coloured: bool, most: int | None = N
     for name in variables or [""]:
         table.add_column(Text(name), overflow="fold")
     table.add_column("probability" if variables else "", no_wrap=True)
-    table.add_column(no_wrap=True)
+    table.add_column(no_wrap=not answers.distributions)
     for part, at in shown:
         cells = part.plain_bindings_at(at).values() if variables else [part.text_at(at)]
         texts, figure = [Text(visible(str(cell))) for cell in cells], part.figure_at(at)
-        table.add_row(*texts, Text(visible(figure.text())), _bar(float(figure.least)))
+        value = part.distribution_at(at)
+        last = Text(value.text()) if value else _bar(float(figure.least))
+        table.add_row(*texts, Text(visible(figure.text())), last)
     remarks = []
     if len(shown) < len(rows):
         hint = "`:query GOAL --format text` prints all"

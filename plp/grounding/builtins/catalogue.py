@@ -21,7 +21,8 @@ from plp.terms import Term, Value
 
 _MOST_REMEMBERED_CALLS: Final = 100_000
 
-_SUBJECTS: Final = "terms numbers text gathering sequences clauses effects probabilistic planned"
+_SUBJECTS: Final = """terms numbers text gathering sequences clauses effects probabilistic measured
+    planned"""
 
 for _subject in _SUBJECTS.split():
     import_module(f"plp.grounding.builtins.{_subject}")

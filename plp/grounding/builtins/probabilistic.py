@@ -55,18 +55,6 @@ def subquery(runtime: Runtime, goal: i64, probability: i64, given: int = NIL) ->
         yield heap.unify(goal, heap.thaw(instance)) and runtime.give(probability, found)
 
 
-@builtin("$value/2")
-def drawn_value(runtime: Runtime, atom: i64, value: i64) -> bool:
-    sampler = runtime.chooser.sampler
-    drawn = sampler.value_of(runtime.heap.freeze(atom)) if sampler else None
-    if drawn is None:
-        raise ProgramError(
-            f"{shown(runtime.value(atom))} has no value",
-            hint="only the head of a distribution has one, as in normal(0,1)::x",
-        )
-    return runtime.give(value, drawn)
-
-
 @builtin("$previous/1")
 def previous_sample(runtime: Runtime, atoms: i64) -> bool:
     earlier = runtime.chooser.sampler.previous() if runtime.chooser.sampler else None

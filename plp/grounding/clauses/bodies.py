@@ -10,12 +10,13 @@ from plp.grounding.clauses.code import FAILURE, LIBRARY, NOWHERE, USER, Clause, 
 from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.differences import with_waiting_differences
 from plp.grounding.clauses.expansions import REPLACEABLE, Expander, list_readers, occurrences
+from plp.grounding.runtime.arithmetic import FUNCTIONS
 from plp.grounding.storage.cells import PATTERN, tag_of
 from plp.grounding.storage.heap import slots_in
 from plp.grounding.storage.values import Slots, check_arity
 from plp.syntax.shapes import GATHERERS, Indicator, as_goal, operands, shaped
 from plp.syntax.writer import shown
-from plp.terms import Term, Value, Var, subterms
+from plp.terms import Term, Value, Var, indicator, subterms
 
 COMPARISONS: Final[dict[str, int]] = {
     "<": code.LESS,
@@ -40,6 +41,7 @@ CONSTRUCTS: Final[set[Indicator]] = {
     ("$aggregate", 5),
     *REPLACEABLE,
 }
+ARITHMETIC: Final = "$arithmetic"  # The library's predicate for that on measured values.
 _CLAUSE_MARK: Final = -1
 
 
@@ -184,6 +186,9 @@ class BodyCompiler:
             goal.op, goal.slot = code.CUT, self._cut_mark(task)
         elif name == "=":
             self._unification(goal, self._encode(task, args[0]), self._encode(task, args[1]))
+        elif (name == "is" or name in COMPARISONS) and _names_values(term):
+            self._clause.has_values = True
+            self._call(task, goal, Term(ARITHMETIC, term, NOWHERE), LIBRARY)
         elif name == "is" or name in COMPARISONS:
             goal.op = code.EVALUATE if name == "is" else code.COMPARE
             goal.key = COMPARISONS.get(name, 0)
@@ -237,6 +242,12 @@ class BodyCompiler:
         if self._clause.cut_slot < 0:
             self._clause.cut_slot = self._slots.reserve(2)
         return self._clause.cut_slot
+
+
+def _names_values(goal: Term) -> bool:
+    """Whether the goal's arithmetic has an atom, which only a distribution could give a value."""
+    parts = subterms([*goal.args[1 if goal.name == "is" else 0 :]])
+    return any(isinstance(it, (str, Term)) and indicator(it) not in FUNCTIONS for it in parts)
 
 
 def _is_lambda(value: Value) -> bool:

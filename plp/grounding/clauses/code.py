@@ -169,6 +169,8 @@ class Clause:
         self.cut_slot: i64 = -1
         self.annotation: Annotation | None = None
         self.has_body = False
+        # Whether its label is a distribution, and whether it has one or reads the value of one.
+        self.has_distribution = self.has_values = False
         # Without variables, a body or labels to evaluate, there is nothing to run.
         self.needs_frame = False
         self.body = FAILURE

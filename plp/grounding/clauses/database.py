@@ -149,6 +149,7 @@ class Predicate:
         # Whether some label is not plainly 0.
         self.is_random = False
         self.has_bodies = False
+        self.has_distribution = False
         self.imported = False
         self.uncached = False
         self.size: i64 = 0
@@ -163,6 +164,7 @@ class Predicate:
         twin.is_annotated = self.is_annotated
         twin.is_random = self.is_random
         twin.has_bodies = self.has_bodies
+        twin.has_distribution = self.has_distribution
         twin.imported = self.imported
         twin.uncached = self.uncached
         twin.size, twin.erased_count = self.size, self.erased_count
@@ -208,6 +210,7 @@ class Predicate:
         if clause is not code.WEIGHTED_FACT and not (self.rules and self.rules[-1] is clause):
             self.rules.append(clause)
             self.has_bodies = self.has_bodies or clause.has_body
+            self.has_distribution = self.has_distribution or clause.has_distribution
             for goal in clause.goals:
                 if goal.op == code.CALL:
                     self.callees[goal.key] = None
@@ -265,6 +268,8 @@ class Database:
         # While a directive runs: the declarations that it has called, for the loader to act on.
         self.requests: list[Value] | None = None
         self._journal: Journal | None = None
+        # False after an intervention, since the program's observations are of the actual world.
+        self.is_actual = True
 
     def layer(self, store: Store | None = None, settings: HostSettings | None = None) -> "Database":
         """A new layer over this sealed one. By default its terms go in a new layer of the store."""
@@ -275,6 +280,7 @@ class Database:
         child.operators, child.unknown_fails = self.operators, self.unknown_fails
         child.libraries, child.files, child.modules = self.libraries, self.files, self.modules
         child.declarations, child.tables = self.declarations, self.tables
+        child.is_actual = self.is_actual
         return child
 
     def encode(self, value: Value) -> i64:

@@ -19,6 +19,7 @@ from plp.terms import Term
 AUTOLOADED: Final = ("system", "lists", "apply", "assoc")
 ON_REQUEST: Final = ("aggregate", "collect", "cut", "control", "string", "record")
 WHILE_SAMPLING: Final = "sampling"
+MEASURES: Final = "measures"  # A program gets it with its first distribution.
 # Libraries whose predicates are always there. Asking for one changes nothing.
 BUILT_IN: Final = ("assert", "db", "pairs", "tabling")
 

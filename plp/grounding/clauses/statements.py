@@ -9,16 +9,18 @@ from plp.grounding.clauses import code
 from plp.grounding.clauses.bodies import BodyCompiler
 from plp.grounding.clauses.code import FACT, WEIGHTED_FACT, Annotation, Clause, key_of
 from plp.grounding.clauses.database import Database, Predicate
+from plp.grounding.clauses.library import MEASURES
+from plp.grounding.runtime.arithmetic import FUNCTIONS
 from plp.grounding.storage.cells import PATTERN, Cells, arity_of, tag_of
 from plp.grounding.storage.heap import slots_in
 from plp.grounding.storage.store import NEGATION
 from plp.grounding.storage.values import Slots, check_arity
 from plp.lineage.weights import is_probability, weights_of
-from plp.syntax.reserved import RESERVED
+from plp.syntax.reserved import DISTRIBUTIONS, RESERVED
 from plp.syntax.shapes import as_goal, shaped
 from plp.syntax.statements import QUESTIONS, Statement, negated_head
 from plp.syntax.writer import shown
-from plp.terms import Term, Value, Var, compound
+from plp.terms import Term, Value, Var, compound, indicator
 
 _NOT_FACTS: Final = {":-", "::", ";", "\\+", "not", ":", "~"}
 _QUESTION_NAMES: Final = {name for name, _ in QUESTIONS}
@@ -58,6 +60,11 @@ class ClauseWriter:
         except PlpError as error:
             error.span = error.span or self.database.span(position)
             raise
+
+    def add_at(self, rule: Term, position: i64) -> None:
+        """Add a rule that stands for the statement at a position, and has its offsets."""
+        self.origin = position - rule.offset if 0 <= rule.offset < position else code.NOWHERE
+        self._add_clause(rule, position)
 
     def add_row(self, name: str, probability: object, args: tuple[Value, ...] | None) -> None:
         """Add a row of a table as a fact, which is certain if its probability is None.
@@ -142,6 +149,9 @@ class ClauseWriter:
         heads = [_callable_head(negated_head(head) or head) for head in statement.heads]
         for head in heads:
             self._check_head(head, bool(statement.labels))
+        if len(statement.labels) == 1 and indicator(statement.labels[0]) in DISTRIBUTIONS:
+            self._note_distribution(statement.heads[0], clause)
+            statement.labels = []
         cells: list[int] = [database.encoder.encode(head, slots) for head in heads]
         clause.head_slots = set(range(slots.count()))
         last = database.new_goal(code.PROCEED, clause)
@@ -184,9 +194,19 @@ class ClauseWriter:
         tilde = self.database.operators.infix.get("~")
         if shaped(head, "~", 2) and tilde is not None and tilde.name != "~":
             raise ProgramError(
-                f"{shown(head.args[0])} ~ {shown(head.args[1])} is not supported",
-                hint="put the distribution or the probability first, as in normal(0,1)::x",
+                f"{shown(head.args[1])} is not a distribution",
+                hint="there are " + ", ".join(f"{name}/{n}" for name, n in sorted(DISTRIBUTIONS)),
             )
+
+    def _note_distribution(self, head: Value, clause: Clause) -> None:
+        if negated_head(head) is not None:
+            raise ProgramError("a negated head cannot have a distribution")
+        if indicator(head) in FUNCTIONS:
+            message = f"{shown(head)} has a meaning in arithmetic, and cannot have a distribution"
+            raise ProgramError(message, hint="choose another name")
+        clause.has_distribution = clause.has_values = True
+        if MEASURES not in self.database.libraries:
+            self.database.libraries += (MEASURES,)
 
     def _annotation(self, statement: Statement, heads: list[int], slots: Slots) -> Annotation:
         database, labels = self.database, statement.labels

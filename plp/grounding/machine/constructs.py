@@ -74,6 +74,8 @@ class Constructs:
             roles = argument_roles(name, arity) if (name, arity) in CONSTRUCTS else [DATA] * arity
             if arity == 3 and name in ("aggregate_all", "$aggregate_by"):
                 roles[0] = 0  # The kind of aggregate is part of the shape.
+            elif name == "$library":
+                roles = [0] * arity
             self._roles[functor] = roles
         return roles
 

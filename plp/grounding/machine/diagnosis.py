@@ -53,7 +53,9 @@ def locate(error: PlpError, machine: Tabler, goal: Goal, asked_at: i64) -> None:
 
 
 def _is_written_call(machine: Tabler, site: Goal) -> bool:
-    return site.op == code.CALL and not machine.linker.get(site.key).auxiliary
+    if site.op != code.CALL or machine.database.indicator(site.key)[0].startswith("$"):
+        return False
+    return not machine.linker.get(site.key).auxiliary
 
 
 def _callers(machine: Tabler, site: Goal) -> list[tuple[Goal, int]]:

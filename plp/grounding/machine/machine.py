@@ -21,6 +21,7 @@ from plp.grounding.machine.constructs import Constructs
 from plp.grounding.machine.control import Controller
 from plp.grounding.machine.diagnosis import locate, placed_limit, unknown_predicate
 from plp.grounding.machine.frames import FIRST_SLOT, PARENT, SITE, new_record
+from plp.grounding.machine.measured import MeasuredGoals
 from plp.grounding.machine.policy import Restart, TablingPolicy
 from plp.grounding.machine.procedures import OPEN, Procedure
 from plp.grounding.machine.repeats import STEPS_BETWEEN_SAMPLES
@@ -114,6 +115,7 @@ class Machine(Controller):
         self._goal = HALT
         self._asked_at: i64 = NOWHERE
         self._constructs: Final = Constructs(database, self.heap)
+        self._measured: Final = MeasuredGoals(database, self.heap)
         self._subqueries: Final[dict[tuple[int, int], list[tuple[int, float]]]] = {}
         self.push(stack.RESUME, HALT)
 
@@ -183,9 +185,20 @@ class Machine(Controller):
         while goal is not HALT:
             try:
                 goal = self._run_a_while(goal)
-            except Thrown as error:
-                goal = self._catch(error)
+            except ProgramError as error:
+                goal = self._recover(error)
             self._pause(goal)
+
+    def _recover(self, error: ProgramError) -> Goal:
+        """Arithmetic that fails on a measured value starts again, in the library that has those."""
+        measured = self._measured.in_place_of(self._goal, self.frame + FIRST_SLOT)
+        if measured is not None:
+            self._distrust_plans(None)
+            self.policy.planned_error = None
+            return measured
+        if isinstance(error, Thrown):
+            return self._catch(error)
+        raise error
 
     def _run_a_while(self, goal: Goal) -> Goal:
         heap = self.heap
@@ -522,9 +535,15 @@ class Machine(Controller):
     def _probabilities(self, goal: i64, given: i64) -> list[tuple[int, float]]:
         observed, goals = Observations(self, self.solve), Cells()
         self.heap.walk_list(given, goals)
+        self.questions = [self.value(each) for each in [goal, *goals]]
         for each in goals:
-            observed.add(each, True, NOWHERE)
+            observed.pin(each, NOWHERE)
+        for each in goals:
+            if not observed.add_likelihood(each, NOWHERE):
+                observed.add(each, True, NOWHERE)
         bag = distinct_instances(self.solve(goal), self.store, self.budget)
+        if self.valuation is not None:
+            self.valuation.finish(bag.items)
         if bag.count() == 0:
             return [(goal, 0.0)]
         literals = ints_of([bag.literal(index) for index in range(bag.count())])

@@ -11,7 +11,8 @@ from plp.grounding.clauses import code
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import LIBRARY, USER, functor_in, key_of, space_of
 from plp.grounding.clauses.database import Database, Predicate
-from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, ON_REQUEST, definitions
+from plp.grounding.clauses.distributions import CASES, case_clause, distribution_clauses
+from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, MEASURES, ON_REQUEST, definitions
 from plp.grounding.clauses.plans import Auxiliary, Planning
 from plp.grounding.clauses.statements import ClauseWriter
 from plp.grounding.storage.cells import ABSENT, CellMap, arity_of, cells_of, functor_of, name_of
@@ -34,6 +35,7 @@ RANDOM: Final = 1 << 9  # It is UNCERTAIN, and not only through labels of 0.
 NO_FAMILY: Final = 0
 GENERAL_FAMILY: Final = 1
 
+_INTERNAL: Final = (*ON_REQUEST, MEASURES)
 _MODULES: Final = ("user", *AUTOLOADED, *ON_REQUEST, *BUILT_IN)
 
 
@@ -217,7 +219,9 @@ class Linker:
 
     def _from_library(self, key: i64, name: str, arity: int) -> Procedure:
         database, is_internal = self._database, space_of(key) == LIBRARY
-        libraries = database.libraries + AUTOLOADED + (ON_REQUEST if is_internal else ())
+        if name == CASES:
+            return self._cases(functor_in(key))
+        libraries = database.libraries + AUTOLOADED + (_INTERNAL if is_internal else ())
         for library in libraries if is_internal or not name.endswith("_") else ():
             clauses = definitions(library, name).get(arity)
             if clauses is not None:
@@ -226,5 +230,19 @@ class Linker:
                     writer = ClauseWriter(database, LIBRARY)
                     for clause in clauses:
                         writer.add(clause)
-                return self._find(key) if is_internal else self.get(library_key)
+                procedure = self._find(key) if is_internal else self.get(library_key)
+                procedure.hidden = library == MEASURES
+                return procedure
         return self._add(MISSING, Predicate(key))
+
+    def _cases(self, functor: i64) -> Procedure:
+        """It is derived anew only if the clauses that have distributions have changed."""
+        database, key = self._database, key_of(functor, code.PLANNED)
+        clauses, cases = distribution_clauses(database), database.predicate(key)
+        if cases is None or [it.position for it in cases.rules] != [it.position for it in clauses]:
+            cases, writer = database.replace(key), ClauseWriter(database, code.PLANNED)
+            for clause in clauses:
+                writer.add_at(case_clause(database, clause), clause.position)
+        procedure = self._add(CLAUSES, cases)
+        procedure.hidden = True
+        return procedure

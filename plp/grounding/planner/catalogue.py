@@ -280,6 +280,8 @@ class Catalogue:
             raise Opaque
         if procedure.has_any(CHANGES | PRINTS) or procedure.qualifies or predicate.uncached:
             raise Opaque
+        if any(rule.has_values for rule in predicate.rules):
+            raise Opaque
         general = [rule for rule in predicate.rules if rule.has_body and rule.has_variables()]
         if self._is_small(predicate):
             return self._all_rules(predicate)

@@ -132,8 +132,6 @@ class Calculator:
         self._smallest_addend = math.inf
         self._digits: i64 = _DIGITS_OF_SUMS
         self._has_function = False
-        # In a sample: the number that a distribution gives a frozen term, if it is such an atom.
-        self.drawn: Callable[[int], int | float | None] | None = None
 
     def number(self, expression: i64, slots: i64) -> Any:
         return self._unbox(self._evaluate(expression, slots))
@@ -241,12 +239,6 @@ class Calculator:
         if functor == CONS and heap.arg(cell, 1) == NIL:
             self._work.push(self._resolve(heap.arg(cell, 0), slots))
             return
-        if self.drawn is not None and functor not in self._functions:
-            number = self.drawn(heap.freeze(heap.build(cell, slots)))
-            if number is not None:
-                self._boxed.append(number)
-                self._results.push(NOTHING)
-                return
         self._work.push(tagged(REF, functor))
         for index in range(arity_of(functor) - 1, -1, -1):
             self._work.push(self._resolve(heap.arg(cell, index), slots))

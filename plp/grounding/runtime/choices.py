@@ -32,15 +32,10 @@ from plp.limits import Budget
 from plp.lineage.graph import NO_TERM, Choices, SymbolTable
 from plp.lineage.literals import FALSE, TRUE, outcome_literal
 from plp.lineage.weights import WeightFunction, remainder_of, weights_of
+from plp.syntax.reserved import DISTRIBUTIONS
 from plp.syntax.writer import shown
 from plp.terms import Term, Value, Var, indicator
 
-DISTRIBUTIONS: Final = {
-    *[(name, 1) for name in ("poisson", "exponential", "fixed")],
-    *[(name, 2) for name in ("normal", "gaussian", "uniform", "in_range", "triangular")],
-    *[(name, 2) for name in ("beta", "gamma", "vonmises", "weibull")],
-    ("triangular", 3),
-}
 _LABELS_OF_TASKS: Final = {
     "t": "learn it first, with `plp lfi` or model.fit",
     "?": "it marks a decision: ask with `plp dt` or model.dt",
@@ -54,9 +49,6 @@ class ChoiceSampler(Protocol):
 
     def pick(self, key: int, choice: int) -> int:
         """The outcome of a choice that has just been reached."""
-
-    def value_of(self, atom: int) -> "Value | None":
-        """What a distribution has given the atom, if one has."""
 
     def previous(self) -> list[Value] | None:
         """The queries that held in the sample before, if there was one."""
@@ -165,9 +157,6 @@ class Chooser:
             annotation.labels[index] if is_frozen_ground(term) else self._value(term, slots)
             for index, term in enumerate(annotation.label_terms)
         ]
-        for label in labels:
-            if type(label) is not float:
-                self._symbols.written_labels[self._choices.count()] = labels
         weights = self._weights_from_task(labels)
         if weights is not None:
             return weights
@@ -175,6 +164,9 @@ class Chooser:
             self._number(annotation.labels[index], term, slots)
             for index, term in enumerate(annotation.label_terms)
         ]
+        for label in labels:
+            if type(label) is not float:
+                self._symbols.written_labels[self._choices.count()] = labels
         return weights_of(labels, numbers, self._database.settings.normalize)
 
     def _weights_from_task(self, labels: list[Value]) -> list[float] | None:
@@ -186,8 +178,8 @@ class Chooser:
     def _number(self, label: Value, term: i64, slots: i64) -> float:
         if indicator(label) in DISTRIBUTIONS:
             raise ProgramError(
-                f"{shown(label)} is a distribution, which has no exact probabilities",
-                hint="use it as the only label of its clause, and ask with plp sample --estimate",
+                f"{shown(label)} is a distribution, and not a probability",
+                hint="write it out as the only label of its clause",
             )
         if isinstance(label, Term) and label.name == "nn":
             raise ProgramError(

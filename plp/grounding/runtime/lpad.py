@@ -4,9 +4,8 @@ The clause alone decides. Where `P` is a variable that could be bound to either,
 """
 
 from plp.grounding.runtime.arithmetic import is_arithmetic
-from plp.grounding.runtime.choices import DISTRIBUTIONS
 from plp.lineage.weights import is_probability
-from plp.syntax.reserved import RESERVED
+from plp.syntax.reserved import DISTRIBUTIONS, RESERVED
 from plp.syntax.shapes import DATA, argument_roles, operands, shaped, subgoals, variable_names
 from plp.terms import Term, Value, Var, compound, indicator, joined
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from typing import Final, TypeAlias, final
+from typing import Any, Final, TypeAlias, final
 
 from mypy_extensions import i64
 
@@ -85,6 +85,13 @@ class Runtime:
         self.sequence_number: i64 = 0
         self.directive_solutions: i64 = 0
         self.python_answers: PythonAnswers = {}
+        # What gives distributions their values, once one is needed; and whether weights may vary
+        # with numbers that are drawn or supplied later.
+        self.valuation: Any = None
+        self.is_batched = False
+        # The goals that are asked and given, and how many densities a drawn world has met.
+        self.questions: list[Value] = []
+        self.densities: i64 = 0
 
     def before_effect(self, key: i64) -> None:
         """Announce that a predicate's clauses are about to change, or with ABSENT a counter."""

@@ -18,7 +18,8 @@ class Shipped:
         lineage, predicate = self.lineage, self.lineage.symbols.predicate
         terms = [term if term == NO_TERM else predicate(term) for term in lineage.atom_term]
         tables = [array("i", bytes(each.items))[: each.size] for each in _tables(lineage)]
-        return _unpacked, (tables, array("q", terms), array("d", bytes(lineage.choices.weight)))
+        weights = array("d", bytes(lineage.choices.weight))
+        return _unpacked, (tables, array("q", terms), weights, lineage.choices.squarings)
 
 
 class _Nameless(SymbolTable):
@@ -34,8 +35,11 @@ class _Nameless(SymbolTable):
         return None
 
 
-def _unpacked(tables: "list[array[int]]", terms: "array[int]", weights: "array[float]") -> Shipped:
+def _unpacked(
+    tables: "list[array[int]]", terms: "array[int]", weights: "array[float]", roots: dict[int, int]
+) -> Shipped:
     lineage = Lineage(_Nameless())
+    lineage.choices.squarings = roots
     for table, numbers in zip(_tables(lineage), tables, strict=True):
         table.adopt(vec[i32](numbers))
     lineage.adopt(vec[i64](terms), vec[float](weights))

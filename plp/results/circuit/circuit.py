@@ -41,8 +41,6 @@ if TYPE_CHECKING:
     from plp.results.circuit.batches import Batch, Batcher
     from plp.results.pictures.picture import Picture
 
-_LARGEST_LOG = math.log(np.finfo(np.float64).max)
-
 
 class Size(NamedTuple):
     """The numbers of nodes and of edges of a circuit or a diagram."""
@@ -107,8 +105,7 @@ class Circuit:
 
         Without a goal, it is the probability of the evidence and of what is given.
         """
-        exact = self.exact_probability(weights, given, of, **options)
-        return float(exact) if exact.log() < _LARGEST_LOG else math.inf
+        return float(self.exact_probability(weights, given, of, **options))
 
     def log_probability(
         self,

@@ -13,6 +13,7 @@ from plp.lineage.cone import Cone
 from plp.lineage.formula import ALONE, LogicFormula, Roots, formula_of, requiring
 from plp.lineage.graph import Lineage
 from plp.lineage.literals import FALSE, TRUE
+from plp.lineage.rare import refuse_far_tails
 from plp.lineage.rewrite import Rewriter, rewritten
 from plp.lineage.simplify import independent_parts, weight_assumptions
 from plp.lineage.unroll import Unrolled
@@ -29,6 +30,7 @@ class Question:
     """A lineage's queries and evidence, which in that order are the roots of `formula`."""
 
     def __init__(self, lineage: Lineage, queries: Ints, evidence: Ints, context: Context) -> None:
+        refuse_far_tails(lineage, "samples and bounds")
         self.lineage = lineage
         self.queries = queries
         self.evidence = evidence

@@ -82,9 +82,7 @@ class Relaxation:
             for each in range(formula.first_outcome(choice), formula.end_outcome(choice)):
                 origin = formula.outcome_origin[each]
                 self.origin.push(origin)
-                choices.add_outcome(
-                    source.weight[origin], source.term[origin], source.label[origin]
-                )
+                choices.add_copy(source, origin, source.term[origin], source.label[origin])
             origin = formula.choice_origin(choice)
             choices.close(source.clause[origin], source.instance[origin])
         return outcome_literal(

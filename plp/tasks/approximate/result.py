@@ -1,8 +1,9 @@
 """Samples, the estimates that they give, and bounds."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from plp.circuit.scaled import Scaled
 from plp.errors import LimitError, PlpError
@@ -10,6 +11,9 @@ from plp.inference.brackets import Brackets, Ranking
 from plp.results.answers import AnswerList, AnswerTable, ByAnswer
 from plp.results.figures import Figure
 from plp.terms import Value
+
+if TYPE_CHECKING:
+    from plp.tasks.values import Mixtures
 
 _HALVINGS = 60
 
@@ -42,6 +46,9 @@ class Sample(ByAnswer[Value]):
     def __reduce__(self) -> tuple[object, ...]:
         return Sample, (self.listing, self.listed, self._facts)
 
+    def with_answers(self, listing: AnswerList, values: Sequence[Value]) -> "Sample":
+        return Sample(listing, values, self._facts)
+
     @property
     def facts(self) -> "Sample":
         """Whether each head of each choice was picked."""
@@ -63,16 +70,27 @@ class Sample(ByAnswer[Value]):
 
 
 class Tally(NamedTuple):
-    """In how many of the samples each answer held. In the `undecided` ones, any other may have."""
+    """In how many of the samples each answer held. In the `undecided` ones, any other may have.
+
+    Weighted samples count by their weights, whose mean is 1. They are then worth an
+    `effective_size` of plain ones, and for each answer its entry of `worths`.
+    """
 
     listing: AnswerList
-    hits: list[int]
+    hits: Sequence[float]
     size: int
-    undecided: int = 0
+    undecided: float = 0
+    effective_size: float | None = None
+    worths: Sequence[float] = ()
+    values: "Mixtures | None" = None
 
     def ranked(self, ranking: Ranking) -> "Tally":
         kept = ranking.applied(range(len(self.hits)), lambda at: Scaled(self.hits[at] / self.size))
-        return self._replace(listing=self.listing.at(kept), hits=[self.hits[at] for at in kept])
+        return self.at(kept)
+
+    def at(self, positions: Sequence[int]) -> "Tally":
+        hits, worths = ([it[at] for at in positions if it] for it in (self.hits, self.worths))
+        return self._replace(listing=self.listing.at(positions), hits=hits, worths=worths)
 
 
 class Estimate(NamedTuple):
@@ -87,18 +105,25 @@ class Estimates(AnswerTable[Estimate]):
     """From `count` independent samples. `stopped` says why, if there are fewer than were asked.
 
     The search for a proof gave up in the `undecided` ones. They count for the top of each interval.
+    If observations weigh the samples, they are as good as an `effective_size` of plain ones.
     """
 
     figure_columns = ("probability", "low", "high")
 
     def __init__(self, tally: Tally, confidence: float, stopped: str) -> None:
-        from statistics import NormalDist
+        estimate = cache(_estimator(tally, confidence))
+        size, worths = tally.effective_size or tally.size, tally.worths
 
-        score, hits = -NormalDist().inv_cdf((1 - confidence) / 2), tally.hits
-        by_hits = {each: _estimate(each, tally.undecided, tally.size, score) for each in {0, *hits}}
-        super().__init__(tally.listing, lambda at: by_hits[hits[at]], by_hits[0])
+        def estimate_at(position: int) -> Estimate:
+            return estimate(tally.hits[position], worths[position] if worths else size)
+
+        super().__init__(tally.listing, estimate_at, estimate(0, size))
         self.count = tally.size
-        self.undecided = tally.undecided
+        self.effective_size = size
+        self.is_weighted = tally.effective_size is not None
+        self.undecided = math.ceil(tally.undecided)
+        if tally.values is not None:
+            self.distributions = tally.values.distributions(is_estimate=True)
         self.confidence = confidence
         self.stopped = stopped
         self._tally = tally
@@ -169,10 +194,33 @@ def _interval(low: Scaled, high: Scaled) -> Interval:
     return Interval(float(low), float(Figure("bounds", high=high).cell("high") or 0.0))
 
 
-def _estimate(hits: int, undecided: int, count: int, score: float) -> Estimate:
-    """A frequency with its interval, whose coverage is guaranteed (Zubkov and Serov, 2013)."""
+def _estimator(tally: Tally, confidence: float) -> Callable[[float, float], Estimate]:
+    """It takes an answer's hits, and how many plain samples would be as precise.
 
-    def end(near: int, outside: float) -> float:
+    That number comes from a variance, which few effective samples give only roughly. Student's t
+    allows for that (Korn and Graubard, 1998).
+    """
+    from statistics import NormalDist
+
+    tail, doubt = (1 - confidence) / 2, 1.0
+    score = -NormalDist().inv_cdf(tail)
+    if tally.effective_size is not None:
+        from scipy.special import stdtrit
+
+        doubt = float(stdtrit(max(tally.effective_size - 1, 0.1), tail) / score) ** 2
+
+    def estimate(hits: float, worth: float) -> Estimate:
+        scale = worth / doubt / tally.size
+        ends = _ends(hits * scale, tally.undecided * scale, tally.size * scale, score)
+        return Estimate(min(hits / tally.size, 1.0), *ends)
+
+    return estimate
+
+
+def _ends(hits: float, undecided: float, count: float, score: float) -> tuple[float, float]:
+    """An interval for a frequency, whose coverage is guaranteed (Zubkov and Serov, 2013)."""
+
+    def end(near: float, outside: float) -> float:
         if not 0 < near < count:
             return outside
         inside = seen = near / count
@@ -185,4 +233,4 @@ def _estimate(hits: int, undecided: int, count: int, score: float) -> Estimate:
             inside, outside = (p, outside) if 2 * surprise < score**2 else (inside, p)
         return outside
 
-    return Estimate(hits / count, end(hits - 1, 0.0), end(hits + undecided + 1, 1.0))
+    return end(hits - 1, 0.0), end(hits + undecided + 1, 1.0)

@@ -14,7 +14,7 @@ from plp.inference.marginals import marginals
 from plp.lineage.graph import Choices, Lineage
 from plp.results.keys import TermMap, term_map
 from plp.results.names import OutcomeNames
-from plp.syntax.goals import Given, conditions
+from plp.syntax.goals import Given
 from plp.syntax.operators import Operators
 from plp.syntax.writer import shown, write
 from plp.tasks.decisions.optimum import Decider
@@ -27,7 +27,7 @@ _MOST_UTILITY = 1e300
 
 def best_strategy(program: Program, given: Given, context: Context) -> Strategy:
     operators = program.operators
-    observed = conditions(given, operators)
+    observed = program.conditions(given)
     program = with_payoffs(program)
     grounding = grounded(program, [PAYOFFS], observed, False, context.budget, _stand_ins)
     lineage, answers, evidence = grounding.lineage, grounding.answers, grounding.evidence

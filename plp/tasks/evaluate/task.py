@@ -35,6 +35,8 @@ def evaluate(
     ring, budget = semiring_of(semiring), context.budget
     weight_function = partial(_stand_ins, normalize=program.settings.normalize)
     grounding = grounded(program, goals, given, merge, budget, weight_function)
+    if grounding.valuation is not None:
+        raise ProgramError("a semiring has no values for distributions and likelihoods")
     weights = _weights(program, grounding.lineage, ring, budget)
     task = grounding, ring, weights, context
     evidence, *values = unsmoothed_values(*task) or smooth_values(*task)

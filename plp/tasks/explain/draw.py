@@ -22,7 +22,7 @@ from plp.lineage.graph import NO_TERM, Lineage
 from plp.lineage.literals import FALSE, TRUE, index_of, is_negated, is_outcome, positive
 from plp.results.pictures.graphs import AND, OR, DotGraph, Sketch
 from plp.results.pictures.picture import Picture, checked_limit
-from plp.syntax.goals import Given, Goal, conditions
+from plp.syntax.goals import Given, Goal
 from plp.tasks.explain.proofs import ProofSearch
 from plp.tasks.explain.reasons import is_derived
 from plp.tasks.explain.sensitivity import Event
@@ -42,7 +42,7 @@ def draw(
     program: Program, goals: Sequence[Goal], given: Given, limit: int, context: Context
 ) -> Picture:
     budget, limit = context.budget, checked_limit(limit)
-    observed = conditions(given, program.operators)
+    observed = program.conditions(given)
     grounding = grounded(program, goals, observed, bool(goals), budget, None, Fidelity.RULES)
     lineage, answers, evidence = grounding.lineage, grounding.answers, grounding.evidence
     shown = [(grounding.answer_text(at), literal) for at, literal in enumerate(answers)]

@@ -14,7 +14,7 @@ from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence, grounded
 from plp.results.keys import Tabular, TermMap
 from plp.results.names import OutcomeNames
-from plp.syntax.goals import Given, Goal, conditions
+from plp.syntax.goals import Given, Goal
 from plp.syntax.operators import Operators
 from plp.tasks.explain.sensitivity import Event, Sensitivity, sensitivities
 from plp.terms import Value
@@ -69,7 +69,7 @@ def importance(
 ) -> Importances:
     if by not in MEASURES:
         raise PlpError(f"there is no measure {by!r:.40}", hint=f"try {', '.join(MEASURES)}")
-    budget, observed = context.budget, conditions(given, program.operators)
+    budget, observed = context.budget, program.conditions(given)
     grounding = grounded(program, [goal], observed, True, budget, None, Fidelity.PROBABILITIES)
     lineage, required = grounding.lineage, grounding.evidence
     evidence = Event(lineage, required, context)

@@ -6,22 +6,23 @@ is its value given that outcome (Darwiche, 2003). Evidence needs the same of its
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import accumulate
 from typing import NamedTuple
 
-from plp.arrays import Ints
-from plp.circuit.evaluate import weigh
+from plp.arrays import Ints, vec
+from plp.circuit.evaluate import backward, forward
 from plp.circuit.scaled import Scaled
 from plp.circuit.values import ScaledValues
-from plp.inference.choices import joint_probability, outcomes_of
+from plp.inference.choices import outcomes_of
 from plp.inference.context import Context
-from plp.inference.marginals import both_passes
+from plp.inference.marginals import BYTES_A_VALUE
+from plp.inference.scales import probability_of_outcomes
 from plp.inference.smooth import compile_smooth
 from plp.limits import Budget
-from plp.lineage.graph import NO_TERM, Lineage
-from plp.tasks.explain.proofs import Belief, Proof, weight_of
+from plp.lineage.graph import Lineage
+from plp.tasks.explain.proofs import Belief, Proof
 
 _ROUNDING = 1e-13
 
@@ -38,7 +39,9 @@ class Event:
         budget.watch.begin("evaluating")
         circuit, root = self._compiled.smooth.circuit, self._compiled.smooth.root
         nodes = circuit.node_count()
-        values = both_passes(circuit, self._compiled.weights(), Ints(1, root), budget)
+        budget.reserve(2 * BYTES_A_VALUE * nodes)
+        values = self._weighed(self._compiled.weights(), 2 * nodes)
+        backward(circuit, values, Ints(1, root), budget)
         self.probability = values.get(root)
         self._given = [Scaled()] * len(self._input)
         for outcome, node in zip(circuit.leaf_outcome, circuit.leaf_node, strict=True):
@@ -48,13 +51,13 @@ class Event:
         return self._given[self._input[outcome]] if outcome in self._input else self.probability
 
     def with_outcome(self, outcome: int) -> Scaled:
-        return self.given(outcome).times(Scaled(self._choices.weight[outcome]))
+        return self.given(outcome).times(probability_of_outcomes(self._choices, [outcome]))
 
     def conditional(self, proof: Proof) -> Scaled:
         """The probability of the proof, given this event."""
         inside = {choice: left for choice, left in proof.items() if min(left) in self._input}
         outside = proof.keys() - inside.keys()
-        result = joint_probability(weight_of(self._choices, proof[each]) for each in outside)
+        result = reduce(Scaled.times, [self._prior(proof[each]) for each in outside], Scaled(1.0))
         return result.times(self._with(inside).over(self.probability)).at_most_one()
 
     def belief(self) -> Belief:
@@ -74,9 +77,23 @@ class Event:
             for outcome in outcomes_of(self._choices, choice):
                 if outcome not in left:
                     weights[self._input[outcome]] = 0.0
-        values = ScaledValues(smooth.circuit.node_count())
-        weigh(smooth.circuit, values, weights, self.budget)
-        return values.get(smooth.root)
+        return self._weighed(weights, smooth.circuit.node_count()).get(smooth.root)
+
+    def _prior(self, outcomes: Iterable[int]) -> Scaled:
+        chances = [probability_of_outcomes(self._choices, [each]) for each in outcomes]
+        return reduce(Scaled.plus, chances)
+
+    def _weighed(self, weights: vec[float], size: int) -> ScaledValues:
+        """A smooth circuit squares no roots, so its leaves get those weights whole."""
+        circuit, values = self._compiled.smooth.circuit, ScaledValues(size)
+        for at, node in zip(circuit.leaf_outcome, circuit.leaf_node, strict=True):
+            outcome = self._compiled.outcomes[at]
+            if weights[at] and outcome in self._choices.squarings:
+                values.put(node, self._prior([outcome]))
+            else:
+                values.put_float(node, weights[at])
+        forward(circuit, values, self.budget)
+        return values
 
 
 class Sensitivity(NamedTuple):
@@ -105,7 +122,7 @@ def sensitivities(
         for outcome, (joint_rest, evidence_rest) in zip(outcomes, rests, strict=True):
             given = evidence.given(outcome)
             is_open = not (given.is_zero() or evidence_rest.is_zero())
-            if is_open and choices.term[outcome] != NO_TERM:
+            if is_open and choices.is_head(outcome):
                 if_true = joint.given(outcome).over(given).at_most_one()
                 yield Sensitivity(outcome, if_true, joint_rest.over(evidence_rest).at_most_one())
 

@@ -17,11 +17,12 @@ from plp.inference.conflict import impossible
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence, grounded
 from plp.inference.marginals import marginals
+from plp.inference.scales import ObservationScale, probability_of_outcomes
 from plp.limits import Budget
 from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage
 from plp.lineage.literals import negate, outcome_literal
 from plp.results.names import OutcomeNames
-from plp.syntax.goals import Given, Goal, conditions
+from plp.syntax.goals import Given, Goal
 from plp.syntax.writer import write
 from plp.tasks.explain.clauses import ClauseRunner
 from plp.tasks.explain.dnf import literals_of
@@ -49,7 +50,7 @@ def explain(
     for name, count, least in [("proofs", proofs, 1), ("facts", facts, 0)]:
         if not isinstance(count, int) or count < least:
             raise PlpError(f"{name} is a whole number from {least} up, not {count!r:.40}")
-    budget, observed = context.budget, conditions(given, program.operators)
+    budget, observed = context.budget, program.conditions(given)
 
     def ground(depth: int | None, budget: Budget) -> Grounding:
         question = program, [goal], observed, True, budget
@@ -72,6 +73,7 @@ def explain(
         if joint := _event_in_reach(lineage, ints_of([*required, literal]), context):
             effects = sensitivities(lineage, joint, evidence, budget)
             exact = joint.probability.over(evidence.probability).at_most_one()
+            exact = ObservationScale(lineage.choices).conditional(exact)
             why = replace(why, exact=exact, facts=_facts(names, effects, facts, program))
     if why.exact and why.exact.is_zero():
         return replace(why, failures=_failures(grounding, clauses, context))
@@ -128,7 +130,8 @@ def _facts(
         if each.log_size() > -math.inf:
             place = program.place(choices.clause[choices.choice_of[outcome]])
             text = write(names.name(outcome), program.operators)
-            facts.append(Fact(text, place, choices.weight[outcome], if_true, if_false))
+            prior = float(probability_of_outcomes(choices, [outcome]))
+            facts.append(Fact(text, place, prior, if_true, if_false))
     return facts
 
 

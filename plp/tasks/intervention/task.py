@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from plp.arrays import Ints, ints_of
-from plp.errors import ProgramError
+from plp.errors import InexactError, ProgramError
 from plp.grounding.intervention import Setting, explaining_partial_settings, twin_programs
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
@@ -41,6 +41,7 @@ def joined(
     """One lineage with the literals of the imagined answers, and of the evidence on both worlds."""
     if not actual.evidence.size and actual.truncation is None:
         return imagined.lineage, imagined.answers, imagined.evidence, imagined.truncation
+    _refuse_unshared_draws(actual, imagined)
     twin = Twin(imagined.lineage.symbols, budget)
     _, before, _, _, ends_before, _ = _added(twin, actual)
     answers, after, sure, possible, ends_after, more = _added(twin, imagined)
@@ -53,6 +54,17 @@ def joined(
         ends += [end for literal in whole for end in (literal, literal)]
     truncation = Truncation(ints_of(sure), ints_of(possible), ints_of(ends), more[0])
     return twin.lineage, ints_of(answers), evidence, truncation
+
+
+def _refuse_unshared_draws(actual: Grounding, imagined: Grounding) -> None:
+    """A choice among intervals can be shared only if both worlds cut the line alike."""
+    if actual.valuation is not None and imagined.valuation is not None:
+        before, after = actual.valuation.treatments(), imagined.valuation.treatments()
+        if any(before[draw] != after[draw] for draw in before.keys() & after.keys()):
+            raise InexactError(
+                "there is no exact answer: a measured value is used in one way before the "
+                "intervention, and in another after it"
+            )
 
 
 def _added(twin: Twin, grounding: Grounding) -> list[list[int]]:

@@ -64,6 +64,7 @@ class Twin:
         """Take in a lineage, and return what some of its literals have become."""
         lineage, rules = self.lineage, source.rules
         self._outcomes.clear()
+        lineage.choices.log_scale += source.choices.log_scale
         for choice in range(source.choices.count()):
             self._add_choice(source, choice)
         self._atoms.clear()
@@ -89,7 +90,7 @@ class Twin:
         if first == ours.outcome_count():
             for outcome in range(start, end):
                 term = self._terms.borrow(source.symbols, theirs.term[outcome])
-                ours.add_outcome(theirs.weight[outcome], term, ours.outcome_count())
+                ours.add_copy(theirs, outcome, term, ours.outcome_count())
             instance = self._terms.borrow(source.symbols, theirs.instance[choice])
             ours.close(theirs.clause[choice], instance)
         for offset in range(end - start):

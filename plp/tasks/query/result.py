@@ -82,7 +82,7 @@ class Answers(AnswerTable[float]):
     def __reduce__(self) -> tuple[object, ...]:
         exacts = [self.exact_at(index) for index in range(len(self))]
         kept = "exact_partition_function", "unfinished", "is_sorted", "figure_columns"
-        state = {name: getattr(self, name) for name in kept}
+        state = {name: getattr(self, name) for name in (*kept, "distributions")}
         return Answers, (self.listing, exacts.__getitem__, self.exact_evidence), state
 
     @property

@@ -1,5 +1,6 @@
 """`Model.query`: ground the goals, compile and evaluate their lineage, and name the answers."""
 
+from collections.abc import Callable
 from functools import partial
 
 from plp.arrays import Ints
@@ -13,7 +14,9 @@ from plp.inference.brackets import Brackets, Ranking
 from plp.inference.context import Context
 from plp.inference.goals import grounded
 from plp.inference.marginals import Marginals, marginals
+from plp.inference.scales import ObservationScale
 from plp.lineage.graph import Lineage
+from plp.results.answers import AnswerList
 from plp.tasks.inquiry import Grounded, Inquiry
 from plp.tasks.query.result import Answers, Unfinished
 
@@ -25,7 +28,9 @@ class Progress:
 
     def __init__(self, question: Grounded, ranking: Ranking, context: Context) -> None:
         brackets = Brackets(question.queries.size, ranking)
-        if ranking.selects():
+        # Bounds are made of floats, which do not hold a far tail.
+        self.prunes = ranking.selects() and not question.lineage.choices.squarings
+        if self.prunes:
             from plp.inference.contenders import contenders
 
             positions, queries, brackets = contenders(*question[:3], ranking, context.budget)
@@ -38,20 +43,44 @@ class Progress:
         brackets, listing = self.agenda.brackets, self.question.listing
         settled = list(filter(brackets.is_settled, brackets.contenders()))
         exacts = [brackets.low[query] for query in settled]
-        answers = Answers(listing.at(settled), exacts.__getitem__, self.agenda.likelihood)
-        answers = answers.ranked(brackets.ranking)
+        answers = self.reported(listing.at(settled), exacts.__getitem__, self.agenda.likelihood)
         if unfinished := brackets.open():
             answers.leave(Unfinished(listing.at(unfinished)))
         return answers
+
+    def reported(
+        self, listing: AnswerList, exact_at: Callable[[int], Scaled], evidence: Scaled | None
+    ) -> Answers:
+        scale = ObservationScale(self.question.lineage.choices)
+        if not scale.changes_nothing:
+            exact_at = [scale.conditional(exact_at(at)) for at in range(listing.size)].__getitem__
+            evidence = evidence and scale.joint(evidence)
+        return Answers(listing, exact_at, evidence).ranked(self.agenda.brackets.ranking)
 
 
 def query(
     inquiry: Inquiry, ranking: Ranking, context: Context, record: list[Progress] | None = None
 ) -> Answers:
-    """The probability of each answer, given the evidence. `record` gets the progress.
+    """The probability of each answer, given the evidence. `record` gets the progress."""
+    answers = _probabilities(inquiry, ranking, context, record)
+    if atoms := inquiry.measured_atoms(answers.listing):
+        from plp.tasks.values import distributions_of, spread_goals
 
-    Planning takes milliseconds, so a question that grounds at once is first tried as written.
-    """
+        spread = inquiry._replace(goals=spread_goals(atoms), merge=False)
+        try:
+            pieces = _probabilities(spread, Ranking(), context, None)
+        except (LimitError, KeyboardInterrupt) as stop:
+            vars(stop)["best"] = answers
+            raise
+        weighted = [(pieces.term_at(at), pieces.exact_at(at).log()) for at in range(len(pieces))]
+        answers.distributions = distributions_of(weighted, inquiry.program.operators)
+    return answers
+
+
+def _probabilities(
+    inquiry: Inquiry, ranking: Ranking, context: Context, record: list[Progress] | None
+) -> Answers:
+    """Planning takes milliseconds, so a question that grounds at once is first tried as written."""
     program, budget = inquiry.program, context.budget
     if inquiry.actions or context.is_parallel:
         return answers_from(program, inquiry.grounded(budget), ranking, context, record)
@@ -97,8 +126,8 @@ def answers_from(
 
 
 def _finished(progress: Progress, context: Context) -> Answers:
-    agenda, ranking = progress.agenda, progress.agenda.brackets.ranking
-    if ranking.selects():
+    agenda = progress.agenda
+    if progress.prunes:
         from plp.inference.contenders import settle_from_the_top
         from plp.tasks.approximate.bounds.refiner import Refiner
 
@@ -109,7 +138,7 @@ def _finished(progress: Progress, context: Context) -> Answers:
         found = agenda.finish(_marginals)
     if found is None:
         return progress.answers()
-    return Answers(progress.question.listing, found.probability, found.evidence).ranked(ranking)
+    return progress.reported(progress.question.listing, found.probability, found.evidence)
 
 
 def _marginals(lineage: Lineage, queries: Ints, evidence: Ints, context: Context) -> Marginals:

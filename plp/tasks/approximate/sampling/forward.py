@@ -1,17 +1,16 @@
 """Samples of a program that is run forward, making each choice when it is first met.
 
-A run that fails the evidence is rejected. No grounding is needed, so the program may have
-infinitely many choices, and continuous ones.
+A run that fails the evidence is rejected, and observations weigh the others. No grounding is
+needed, so the program may have infinitely many choices, and do anything with its values.
 """
 
 import gc
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from plp.errors import EvidenceError, ProgramError
+from plp.errors import EvidenceError, InexactError, ProgramError
 from plp.grounding.intervention import explaining_partial_settings
 from plp.grounding.program import Program, add_clauses, empty_program
 from plp.grounding.simulation import (
@@ -34,14 +33,22 @@ from plp.tasks.approximate.sampling.request import Heads, SamplingRequest, block
 from plp.tasks.inquiry import Inquiry
 from plp.terms import Value
 
+if TYPE_CHECKING:
+    from plp.tasks.approximate.sampling.weights import WeightedSums
+
 _RUNS_A_BLOCK = 128
 _RUNS_BETWEEN_COLLECTIONS = 32
 _TRIAL = -1  # The number of the block that only measures the cost.
 _TRIAL_RUNS, _TRIAL_STEPS = 16, 1 << 21
 MOST_REJECTIONS = 100_000
+_LOG_INFINITESIMAL = -1e9  # A density weighs nothing beside a mass.
 
-# A sample, and whether it was decided.
-_Drawn = tuple[Sample, bool]
+
+class _Drawn(NamedTuple):
+    sample: Sample
+    is_decided: bool
+    log_weight: float
+    densities: int
 
 
 class ForwardSampler:
@@ -56,9 +63,9 @@ class ForwardSampler:
         self._context = context
         self.is_lazy = False
         self._answered: list[Value] = []
-        self._seen: dict[str, tuple[Value, dict[str, Value]]] = {}
-        # The samples in which each answer held; under True all of them, and the undecided False.
-        self._hits: Counter[str | bool] = Counter()
+        # The column of each answer in the sums. The first is for the samples that are undecided.
+        self._columns: dict[str, int] = {"": 0}
+        self._seen: list[tuple[Value, dict[str, Value]]] = [("", {})]
 
     def __reduce__(self) -> tuple[object, ...]:
         program, question = self._inquiry.program, self._inquiry[1:]
@@ -78,27 +85,48 @@ class ForwardSampler:
         return cost
 
     def samples(self) -> Iterator[Sample]:
-        return (sample for sample, _ in self._drawn())
+        for drawn in self._drawn():
+            if drawn.log_weight or drawn.densities:
+                raise InexactError(
+                    "samples given a reading or a likelihood are drawn only where there is an "
+                    "exact answer"
+                )
+            yield drawn.sample
 
     def count(self) -> None:
-        for sample, is_decided in self._drawn():
-            names, marks = sample.listing.names, [True] if is_decided else [True, False]
-            texts = [*map(names.answer_text, range(len(sample)))]
+        import numpy as np
+
+        sums, columns, usual_densities = self._sums, self._columns, None
+        for sample, is_decided, log_weight, densities in self._drawn():
+            names, held = sample.listing.names, [] if is_decided else [0]
             self._answered = names.goals
-            for at, text in enumerate(texts):
-                if text not in self._seen:
-                    self._seen[text] = names.answer_value(at), names.answer_bindings(at)
-            held = [text for text, it in zip(texts, sample.listed, strict=True) if it is not False]
-            self._hits.update([*marks, *held])  # In one step, since Ctrl-C may come at any.
+            for at, value in enumerate(sample.listed):
+                column = columns.setdefault(names.answer_text(at), len(columns))
+                if column == len(self._seen):
+                    self._seen.append((names.answer_value(at), names.answer_bindings(at)))
+                if value is not False:
+                    held.append(column)
+            usual_densities = densities if usual_densities is None else usual_densities
+            log = np.array([log_weight + _LOG_INFINITESIMAL * (densities - usual_densities)])
+            [weight] = sums.add(log, np.ones((1, len(held))), np.array(held, np.intp))
+            for at, value in enumerate(sample.listed):
+                if not isinstance(value, bool):
+                    sums.values.of(names.answer_value(at)).add(value, weight)
 
     def tally(self) -> Tally:
         """What `count` has seen so far, in the standard order of terms."""
-        program, seen, hits = self._inquiry.program, [*self._seen.items()], self._hits
-        ranked = [seen[at] for at in standard_order(program, [term for _, (term, _) in seen])]
-        terms, bindings = [term for _, (term, _) in ranked], [bound for _, (_, bound) in ranked]
-        names = ListedNames(terms, self._answered, program.operators, bindings)
-        listing = AnswerList(names, len(terms), program.operators, not self._inquiry.merge)
-        return Tally(listing, [hits[text] for text, _ in ranked], hits[True], hits[False])
+        program, terms = self._inquiry.program, [term for term, _ in self._seen]
+        names = ListedNames(terms, self._answered, program.operators, [it[1] for it in self._seen])
+        tally = self._sums.tally(AnswerList(names, len(terms), program.operators, False))
+        answers = tally.at([at + 1 for at in standard_order(program, terms[1:])])
+        listing = answers.listing._replace(has_all=not self._inquiry.merge)
+        return answers._replace(listing=listing, undecided=tally.hits[0])
+
+    @cached_property
+    def _sums(self) -> "WeightedSums":
+        from plp.tasks.approximate.sampling.weights import WeightedSums
+
+        return WeightedSums(self._inquiry.program.operators)
 
     def _drawn(self) -> Iterator[_Drawn]:
         stage = self._context.budget.watch.begin("sampling")
@@ -197,8 +225,15 @@ class ForwardSampler:
         if not inquiry.actions:
             return run(0, goals or None, given)
         actual = run(0, [], given)
+        if not actual.fits:
+            return actual
         with explaining_partial_settings():
-            return run(1, goals or None, given_after) if actual.fits else actual
+            imagined = run(1, goals or None, given_after)
+        log, densities = (
+            actual.log_weight + imagined.log_weight,
+            actual.densities + imagined.densities,
+        )
+        return imagined._replace(log_weight=log, densities=densities)
 
     def _sample(self, run: SampledWorld) -> _Drawn:
         grounding, operators, facts = run.grounding, self._inquiry.program.operators, None
@@ -209,7 +244,8 @@ class ForwardSampler:
         listing = AnswerList(
             listed(grounding, size, operators), size, operators, not self._inquiry.merge
         )
-        return Sample(listing, run.values, facts), run.is_decided
+        sample = Sample(listing, run.values, facts)
+        return _Drawn(sample, run.is_decided, run.log_weight, run.densities)
 
 
 def _unpacked(

@@ -186,7 +186,7 @@ class LineageSampler:
 
     def count(self) -> None:
         for kept, queries, _ in self._draws():
-            listing, hits, size, _ = self._tally
+            listing, hits, size = self._tally[:3]
             hits = [k + (word & kept).bit_count() for k, word in zip(hits, queries, strict=True)]
             self._tally = Tally(listing, hits, size + kept.bit_count())
 

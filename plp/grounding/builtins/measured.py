@@ -1,0 +1,24 @@
+"""What `library(measures)` is built on. Each builtin is a method of the question's `Valuation`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from plp.grounding.builtins.registry import UNCERTAIN, Solutions, register
+from plp.grounding.runtime.runtime import Runtime
+
+
+def _method(name: str) -> Callable[..., Solutions]:
+    def run(runtime: Runtime, *args: int) -> Any:
+        if runtime.valuation is None:
+            from plp.grounding.runtime.valuation import valuation_of
+
+            valuation_of(runtime)
+        return getattr(runtime.valuation, name)(*args)
+
+    return run
+
+
+for _indicator in ("observed/2", "measured_atoms/4", "calculate/2"):
+    register(f"${_indicator}", _method(_indicator[:-2]))
+for _indicator in ("draw/2", "compare/3", "hand_over/4", "choose_by/4", "piece/2"):
+    register(f"${_indicator}", _method(_indicator[:-2]), UNCERTAIN)

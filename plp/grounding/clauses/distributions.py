@@ -1,0 +1,87 @@
+"""Clauses whose label is a distribution.
+
+Such a clause is stored without its label, since its head holds wherever its body does. For the
+values, the linker derives one predicate from all of them, which gives the *cases* of an atom.
+"""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Final
+
+from mypy_extensions import i64
+
+from plp.grounding.clauses.code import INHIBITORS, USER, Clause, key_of, space_of
+from plp.grounding.clauses.database import Database
+from plp.grounding.storage.cells import functor_of
+from plp.syntax.shapes import conjunction, name_anonymous
+from plp.syntax.statements import Statement
+from plp.terms import Term, Value, Var, compound, flatten, indicator, subterms, unflatten
+
+CASES: Final = "$cases"
+# The terms that stand for a number that grounding does not know, and for one that a task supplies.
+UNKNOWN: Final = "$unknown"
+SUPPLIED: Final = "$input"
+
+
+def distribution_clauses(database: Database) -> list[Clause]:
+    return [
+        rule
+        for predicate in database.predicates()
+        if predicate.has_distribution and space_of(predicate.key) == USER
+        for rule in predicate.rules
+        if rule.has_distribution
+    ]
+
+
+def is_measured(database: Database, value: Value) -> bool:
+    """Whether some clause of the value's predicate has a distribution."""
+    if not isinstance(value, (str, Term)):
+        return False
+    name, arity = indicator(value)
+    atom = database.store.known_constant(name)
+    return atom is not None and _has_distribution(database, functor_of(atom, arity))
+
+
+def _has_distribution(database: Database, functor: i64) -> bool:
+    predicate = database.predicate(key_of(functor, USER))
+    return predicate is not None and predicate.has_distribution
+
+
+def needs_values(database: Database, expression: Value) -> bool:
+    """Whether arithmetic on it must first look values up, or leave them open."""
+    return any(is_open(part) or is_measured(database, part) for part in subterms(expression))
+
+
+def is_open(value: Value) -> bool:
+    return isinstance(value, Term) and value.name in (UNKNOWN, SUPPLIED)
+
+
+def with_parts(
+    value: Value, is_wanted: Callable[[Value], bool], replace: Callable[[Value], Value]
+) -> Value:
+    """The value with something else in the place of the wanted parts, but not within an input."""
+    parts, flat, at = subterms(value), flatten(value), 0
+    kept: list[object] = []
+    while at < len(parts):
+        part, is_replaced = parts[at], is_wanted(parts[at])
+        size = len(subterms(part)) if is_replaced or is_open(part) else 1
+        kept += flatten(replace(part)) if is_replaced else flat[at : at + size]
+        at += size
+    return unflatten(tuple(kept))
+
+
+def case_clause(database: Database, clause: Clause) -> Term:
+    """`'$cases'(Head, case(Position, Head, Distribution)) :- Body`, with its parameters known."""
+    written = clause.statement
+    assert isinstance(written, Term)
+    numbers = count()
+    statement = Statement(name_anonymous(written, lambda: Var(f"_${next(numbers)}")))
+    head, label, goals = statement.heads[0], statement.labels[0], [statement.body]
+    assert isinstance(label, Term)
+    if database.predicate(key_of(database.store.functor_named(*indicator(head)), INHIBITORS)):
+        goals.append(Term("\\+", Term("$inhibitors", head)))
+    if not all(isinstance(each, (int, float)) for each in label.args):
+        goals.append(Term("$library", Term("$resolved", label, Var(), Var("Label$"))))
+        label = Var("Label$")
+    case = Term("case", clause.position, head, label)
+    return compound(":-", (Term(CASES, head, case), conjunction(goals)), written.offset)

@@ -1,0 +1,1 @@
+"""Distributions, and numbers that are only known once some are drawn or supplied."""

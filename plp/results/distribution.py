@@ -1,0 +1,198 @@
+"""The distribution of a measured value: a mixture of parts of distributions, and of points."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from plp.errors import PlpError
+from plp.measures.families import FAMILIES
+from plp.measures.quantities import Numbers
+
+if TYPE_CHECKING:
+    from plp.results.pictures.picture import Picture
+
+SHOWN_QUANTILES = (0.05, 0.5, 0.95)
+_SIGN_BIT = np.int64(-(1 << 63))
+_ROUNDING = 1e-12
+
+
+class Portion(NamedTuple):
+    """`slope * x + offset`, for an x of some distribution that is above `low` and up to `high`."""
+
+    family: str
+    parameters: tuple[float, ...]
+    low: float
+    high: float
+    slope: float
+    offset: float
+
+    @property
+    def is_whole(self) -> bool:
+        return FAMILIES[self.family].is_whole
+
+    def tails(self, values: Numbers) -> Any:
+        """The masses up to each value, and those above it."""
+        cuts = (values - self.offset) / self.slope
+        if self.is_whole:
+            nearest = np.round(cuts)
+            is_below = (self.slope * nearest + self.offset <= values) == (self.slope > 0)
+            cuts = np.where(is_below, nearest, nearest - 1)
+        cuts = np.clip(cuts, self.low, self.high)
+        logs = [self._log_mass(self.low, cuts), self._log_mass(cuts, self.high)]
+        return np.exp(np.array(logs if self.slope > 0 else logs[::-1]) - self._log_whole())
+
+    def density(self, values: Numbers) -> Any:
+        drawn = (values - self.offset) / self.slope
+        logs = FAMILIES[self.family].log_likelihood(drawn, *self.parameters) - self._log_whole()
+        is_inside = (self.low < drawn) & (drawn <= self.high)
+        return np.where(is_inside, np.exp(logs) / abs(self.slope), 0.0)
+
+    def draws(self, count: int, random: np.random.Generator) -> Any:
+        if (self.low, self.high) == (-math.inf, math.inf):
+            parameters = (np.full(count, each) for each in self.parameters)
+            return self.slope * FAMILIES[self.family].draw(random, *parameters) + self.offset
+        shares = random.random(count)
+        with np.errstate(all="ignore"):
+            return quantiles(self.tails, shares, 1 - shares)
+
+    def moments(self) -> tuple[float, float]:
+        family = FAMILIES[self.family]
+        if family.moments and (self.low, self.high) == (-math.inf, math.inf):
+            mean, deviation = family.moments(*self.parameters)
+            return self.slope * mean + self.offset, abs(self.slope) * deviation
+        # By the quantile function, which is bounded work wherever in a tail the portion lies.
+        nodes = np.linspace(-3.1, 3.1, 161)
+        turns = np.sinh(nodes) * math.pi
+        shares, rests = 1 / (1 + np.exp(-turns)), 1 / (1 + np.exp(turns))
+        values, weights = quantiles(self.tails, shares, rests), np.cosh(nodes) * shares * rests
+        if self.is_whole and abs(steps := round((values[-1] - values[0]) / self.slope)) < 1 << 22:
+            first = round((values[0 if self.slope > 0 else -1] - self.offset) / self.slope)
+            values = self.slope * np.arange(first, first + abs(steps) + 1) + self.offset
+            drawn = np.arange(first, first + abs(steps) + 1.0)
+            weights = np.exp(family.log_likelihood(drawn, *self.parameters) - self._log_whole())
+        mean = np.average(values, weights=weights)
+        return mean, math.sqrt(np.average((values - mean) ** 2, weights=weights))
+
+    def _log_mass(self, low: Any, high: Any) -> Any:
+        return FAMILIES[self.family].log_mass(low, high, *self.parameters)
+
+    def _log_whole(self) -> Any:
+        return self._log_mass(self.low, self.high)
+
+
+def quantiles(tails: Any, shares: Numbers, rests: Numbers) -> Numbers:
+    """The least floats up to which there is so much mass, or above which there is at most the rest.
+
+    It bisects on their bits, so 64 steps find a point mass exactly, whatever the scale.
+    """
+
+    def floats(ranks: Any) -> Numbers:
+        found: Numbers = np.where(ranks < 0, -ranks | _SIGN_BIT, ranks).view(np.float64)
+        return found
+
+    high = np.full(len(shares), np.finfo(float).max).view(np.int64)
+    low = -high
+    for _ in range(64):
+        middle = (low >> 1) + (high >> 1) + (low & high & 1)
+        below, above = tails(floats(middle))
+        is_enough = np.where(
+            shares <= rests,
+            (below >= shares * (1 - _ROUNDING)) & (below > 0),
+            above <= rests * (1 + _ROUNDING),
+        )
+        low, high = np.where(is_enough, low, middle + 1), np.where(is_enough, middle, high)
+        low = np.minimum(low, high)
+    return floats(high)
+
+
+class Distribution:
+    """That of an atom's value, given the evidence and that it has one.
+
+    Where it `is_estimate`, its points are weighted draws.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        portions: Sequence[tuple[float, Portion]],
+        points: Numbers,
+        weights: Numbers,
+        is_estimate: bool,
+    ) -> None:
+        total = weights.sum() + sum(weight for weight, _ in portions)
+        self.name, self.is_estimate = name, is_estimate
+        self.portions = [(weight / total, portion) for weight, portion in portions if weight]
+        self.points, places = np.unique(points[weights > 0], return_inverse=True)
+        self.weights = np.bincount(places, weights[weights > 0], len(self.points)) / total
+
+    @property
+    def mean(self) -> float:
+        return self._moments[0]
+
+    @property
+    def deviation(self) -> float:
+        return self._moments[1]
+
+    def quantile(self, share: float) -> float:
+        """The least value that it is at most with this probability."""
+        if not (isinstance(share, (int, float)) and 0 < share < 1):
+            raise PlpError(f"a quantile is of a share between 0 and 1, not {share!r:.40}")
+        return float(self.quantiles(np.array([share]))[0])
+
+    def quantiles(self, shares: Numbers) -> Numbers:
+        with np.errstate(all="ignore"):
+            return quantiles(self.tails, shares, 1 - shares)
+
+    def cdf(self, value: float) -> float:
+        """The probability that it is at most this value."""
+        with np.errstate(all="ignore"):
+            return min(1.0, float(self.tails(np.array([value], float))[0, 0]))
+
+    def tails(self, values: Numbers) -> Numbers:
+        places = self.points.searchsorted(values, "right")
+        found: Numbers = self._point_tails[:, places]
+        return found + sum(weight * portion.tails(values) for weight, portion in self.portions)
+
+    @cached_property
+    def summary(self) -> dict[str, float]:
+        """The mean, the deviation and some quantiles, by the names of their columns."""
+        found = self.quantiles(np.array(SHOWN_QUANTILES)).tolist()
+        names = [f"quantile_{100 * share:02g}" for share in SHOWN_QUANTILES]
+        return {
+            "mean": self.mean,
+            "deviation": self.deviation,
+            **dict(zip(names, found, strict=True)),
+        }
+
+    def text(self) -> str:
+        digits, (mean, deviation, *found) = 5 if self.is_estimate else 8, self.summary.values()
+        # What is only the rounding of a wider number is 0.
+        found = [0.0 if abs(each) < 1e-11 * deviation else each for each in [mean, *found]]
+        names = ["mean", "deviation", *(f"{share:.0%}" for share in SHOWN_QUANTILES)]
+        figures = zip(names, [found[0], deviation, *found[1:]], strict=True)
+        return ", ".join(f"{name} {figure:.{digits}g}" for name, figure in figures)
+
+    def draw(self) -> "Picture":
+        """A plot of the density, with a stem for each point mass."""
+        from plp.results.pictures.densities import DensityPlot
+
+        return DensityPlot([self], "")
+
+    def __repr__(self) -> str:
+        return f"<Distribution of {self.name}: {self.text()}>"
+
+    @cached_property
+    def _point_tails(self) -> Numbers:
+        below, above = np.append(0.0, self.weights), np.append(self.weights, 0.0)
+        return np.array([below.cumsum(), above[::-1].cumsum()[::-1]])
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        with np.errstate(all="ignore"):
+            parts = np.array([(it[0], *it[1].moments()) for it in self.portions]).reshape(-1, 3)
+        weights, means = np.append(self.weights, parts[:, 0]), np.append(self.points, parts[:, 1])
+        mean = float(weights @ means)
+        return mean, math.sqrt(weights @ (means - mean) ** 2 + parts[:, 0] @ parts[:, 2] ** 2)
