@@ -62,7 +62,7 @@ class _DuplicateFinder:
         for rule in range(first, rules.count()):
             body: i64 = 0
             for index in range(rules.start(rule), rules.end(rule)):
-                body ^= mix(1, rules.literals[index])
+                body = (body + mix(1, rules.literals[index])) & _HASH_MASK
             code = (code + mix(body, 0)) & _HASH_MASK
         entry = self._index.first(code)
         while entry >= 0:

@@ -139,7 +139,7 @@ class Undefined(ArithmeticError):
     """In some row, the quantity that is its argument has no value."""
 
 
-class _Step(NamedTuple):
+class _Operations(NamedTuple):
     function: Callable[..., Any]
     members: list[Quantity]
     operands: NDArray[np.intp]
@@ -163,13 +163,15 @@ class Calculation:
         self.inputs: list[Any] = [each.subject for each in inputs]
         self.draws = [each for each in reached if each.operation == DRAW]
         self._constants = np.array(constants, float)[:, None]
-        self._steps: list[_Step] = []
+        self._steps: list[_Operations] = []
         for kind, members in sorted(groups.items(), key=lambda group: group[0][0]):
             operands = np.array([[slots[part] for part in each.parts] for each in members]).T
             targets = slice(len(slots), len(slots) + len(members))
             slots.update({each: at for at, each in enumerate(members, len(slots))})
             is_log = kind[1] in (LOG, LOG_LIKELIHOOD, LOG_MASS)
-            self._steps.append(_Step(_function(*kind[1:]), members, operands, targets, is_log))
+            self._steps.append(
+                _Operations(_function(*kind[1:]), members, operands, targets, is_log)
+            )
         self.size = len(slots)
         self._outputs = np.array([slots[each] for each in outputs], np.intp)
 

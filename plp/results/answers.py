@@ -195,10 +195,11 @@ class AnswerTable(ByAnswer[T], Tabular):
         """
         from plp.results.pictures.charts import bar_chart
 
-        if self.distributions and all(map(self.distribution_at, range(len(self)))):
-            from plp.results.pictures.densities import density_plot
+        values = [*filter(None, map(self.distribution_at, range(len(self))))]
+        if values and len(values) == len(self):
+            from plp.results.pictures.densities import DensityPlot
 
-            return density_plot([*filter(None, map(self.distribution_at, range(len(self))))], limit)
+            return DensityPlot([value.silhouette for value in values], limit)
         return bar_chart(list(self.rows()), limit)
 
     def plain_bindings_at(self, position: int) -> dict[str, Cell]:

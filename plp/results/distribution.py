@@ -3,18 +3,19 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from plp.errors import PlpError
 from plp.measures.families import FAMILIES
 from plp.measures.quantities import Numbers
-
-if TYPE_CHECKING:
-    from plp.results.pictures.picture import Picture
+from plp.results.pictures.densities import DensityPlot, Silhouette
+from plp.results.pictures.picture import Picture
 
 SHOWN_QUANTILES = (0.05, 0.5, 0.95)
+_DRAWN_SHARES = np.array([0.0005, 0.9995])
+_MOST_STEMS, _BINS, _PLACES = 200, 60, 500
 _SIGN_BIT = np.int64(-(1 << 63))
 _ROUNDING = 1e-12
 
@@ -49,6 +50,14 @@ class Portion(NamedTuple):
         logs = FAMILIES[self.family].log_likelihood(drawn, *self.parameters) - self._log_whole()
         is_inside = (self.low < drawn) & (drawn <= self.high)
         return np.where(is_inside, np.exp(logs) / abs(self.slope), 0.0)
+
+    def point_masses(self, low: float, high: float) -> Any:
+        """Some of a whole portion's values in a range, and the masses up to each from the last."""
+        ends = (np.array([low, high]) - self.offset) / self.slope
+        drawn = np.linspace(ends[0], ends[1], 20 * _BINS).round()
+        values = np.unique(self.slope * drawn + self.offset)
+        edges = np.append(values[0] - abs(self.slope) / 2, values)
+        return np.array([values, np.diff(self.tails(edges)[0])])
 
     def draws(self, count: int, random: np.random.Generator) -> Any:
         if (self.low, self.high) == (-math.inf, math.inf):
@@ -175,11 +184,31 @@ class Distribution:
         figures = zip(names, [found[0], deviation, *found[1:]], strict=True)
         return ", ".join(f"{name} {figure:.{digits}g}" for name, figure in figures)
 
-    def draw(self) -> "Picture":
+    def draw(self) -> Picture:
         """A plot of the density, with a stem for each point mass."""
-        from plp.results.pictures.densities import DensityPlot
+        return DensityPlot([self.silhouette], 1)
 
-        return DensityPlot([self], "")
+    @np.errstate(all="ignore")
+    def silhouette(self) -> Silhouette:
+        """Many point masses are drawn as a histogram."""
+        low, high = self.quantiles(_DRAWN_SHARES)
+        margin = 0.05 * (high - low) or 1.0
+        places = np.linspace(low - margin, high + margin, _PLACES)
+        density, parts = np.zeros(_PLACES), [np.array([self.points, self.weights])]
+        for weight, portion in self.portions:
+            if portion.is_whole:
+                parts.append(portion.point_masses(low, high) * [[1], [weight]])
+            else:
+                density += weight * portion.density(places)
+        points, weights = np.concatenate(parts, axis=1)
+        stems, at = np.unique(points, return_inverse=True)
+        masses = np.bincount(at, weights, len(stems))
+        if len(stems) > _MOST_STEMS:
+            counts, edges = np.histogram(stems, _BINS, (places[0], places[-1]), weights=masses)
+            density += (counts / np.diff(edges))[edges[1:-1].searchsorted(places)]
+            stems, masses = stems[:0], masses[:0]
+        remark = f"mean {self.mean:.4g}, deviation {self.deviation:.3g}"
+        return Silhouette(self.name, remark, places, density, stems, masses)
 
     def __repr__(self) -> str:
         return f"<Distribution of {self.name}: {self.text()}>"

@@ -12,6 +12,7 @@ from itertools import count
 from plp.grounding.planning import Fidelity
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
+from plp.inference.choices import outcomes_of
 from plp.inference.context import Context
 from plp.inference.goals import grounded
 from plp.limits import Budget
@@ -178,8 +179,10 @@ class _Lister:
             self.names[atom_literal(atom)] = own or self._fresh()
 
     def _choice(self, choice: int) -> str:
-        heads, names = [], self.outcome_names
-        for outcome in names.heads(choice):
+        heads, names, choices = [], self.outcome_names, self.lineage.choices
+        for outcome in outcomes_of(choices, choice):
+            if choices.term[outcome] == NO_TERM:
+                continue
             literal = outcome_literal(outcome)
             if literal not in self.names:
                 own = self._claim(names.name(outcome)) or self._claim(names.long_name(outcome))

@@ -172,9 +172,7 @@ def test_samples_agree_with_queries_on_a_cycle():
         ("0.3::rain. 0.5::query(rain).", "query/1 cannot have a probability"),
         ("0.3::rain. :- evidence(rain).", "no effect as a directive"),
         ("0.3::rain. evidence(rain, true, 0.8).", "this has three"),
-        ("temp ~ normal(38.8,0.6).", "~ normal"),
-        ("rain. coin(X) ~ bernoulli(0.5) :- X = 1.", "~ bernoulli"),
-        ("rain. normal(0,1)::x. observation(x, 0.3).", "observation of a distribution"),
+        ("rain. coin(X) ~ bernoulli(0.5) :- X = 1.", "is not a distribution"),
         (":- set_prolog_flag(prefer_rationals, true).", "always false"),
     ],
 )

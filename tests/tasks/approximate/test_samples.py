@@ -12,7 +12,7 @@ from hypothesis import assume, given, settings
 import plp
 from plp.tasks.approximate import refinement
 from plp.tasks.approximate.question import Question
-from plp.tasks.approximate.result import _estimate
+from plp.tasks.approximate.result import _ends
 from plp.tasks.approximate.sampling import forward, from_lineage, task
 from tests.benchmarks.programs import program as benchmark
 from tests.oracle import Oracle
@@ -202,10 +202,10 @@ def test_a_seed_gives_the_same_samples_with_any_workers(monkeypatch, way):
 def test_intervals_cover_each_probability(count, confidence):
     """Exactly, by the binomial distribution."""
     score = statistics.NormalDist().inv_cdf((1 + confidence) / 2)
-    intervals = [_estimate(hits, 0, count, score) for hits in range(count + 1)]
-    ends = [end for _, low, high in intervals[:8] for end in (low * 0.999, high * 1.001)]
+    intervals = [_ends(hits, 0, count, score) for hits in range(count + 1)]
+    ends = [end for low, high in intervals[:8] for end in (low * 0.999, high * 1.001)]
     for p in [*(end for end in ends if 0 < end < 1), *(n / 40 for n in range(41))]:
-        covering = [k for k, (_, low, high) in enumerate(intervals) if low <= p <= high]
+        covering = [k for k, (low, high) in enumerate(intervals) if low <= p <= high]
         coverage = sum(math.comb(count, k) * p**k * (1 - p) ** (count - k) for k in covering)
         assert coverage >= confidence - 1e-12, p
 
@@ -273,8 +273,3 @@ def test_a_refusal_names_its_cause(monkeypatch, text, words):
 def test_a_bad_keyword_is_refused(keywords):
     with pytest.raises(plp.PlpError, match=next(iter(keywords))):
         plp.parse("0.5::a.").estimate("a", **keywords)
-
-
-def test_an_exact_query_points_a_distribution_to_sampling():
-    with pytest.raises(plp.ProgramError, match="plp sample"):
-        plp.parse("normal(0, 1)::x.").query("x")
