@@ -3,18 +3,24 @@
 Events that share no choice are independent. Monotone ones are positively correlated (Harris, 1960).
 Any others obey Fréchet's inequalities. What an event depends on is kept as two Bloom filters of one
 word each, of its choices and of their predicates: it is enough that either shows no overlap.
+
+The atoms of a cycle are taken in the order of their likeliest proofs (Knuth, 1977). None of those
+that are left can hold unless one follows from those that were taken, and that cut bounds them all.
 """
 
+from heapq import heappop, heappush
+from math import expm1, log1p
 from typing import Final, final
 
 from mypy_extensions import i64
 
-from plp.arrays import mix, vec
+from plp.arrays import Ints, mix, vec
 from plp.limits import Budget
 from plp.lineage.cone import Cone
 from plp.lineage.formula import LogicFormula
 from plp.lineage.graph import NO_TERM
 from plp.lineage.literals import FALSE, index_of, is_negated, is_outcome
+from plp.lineage.worlds import recursive_readers
 
 _BITS: Final = 60
 _ANY: Final[i64] = (1 << _BITS) - 1
@@ -25,6 +31,9 @@ _OBSERVED: Final[i64] = 2 << _BITS
 _ABSOLUTE_SLACK: Final = 1e-9
 _RELATIVE_SLACK: Final = 1e-9
 _TINY: Final = 1e-300
+# The weight of a cut is a whole number of units, so that what is added can be taken off exactly.
+_UNIT: Final = 1e-10
+_SURE_WEIGHT: Final = 20.0
 
 
 @final
@@ -71,6 +80,46 @@ class _BoundedEvent:
 
 
 @final
+class _Cut:
+    """The rules by which atoms of an SCC could follow from those that have been taken.
+
+    `low` and `high` bound the atom that was taken last.
+    """
+
+    def __init__(self, start: i64, end: i64, is_monotone: bool) -> None:
+        self.low, self.high = 0.0, 1.0
+        self._start: Final = start
+        self._is_monotone: Final = is_monotone
+        # Of the rules of each atom; -1 once it is taken.
+        self._weights: Final = vec[i64]([0] * (end - start))
+        self._total: i64 = 0
+        self._queue: Final[list[tuple[float, int]]] = []
+
+    def add(self, head: i64, body: _BoundedEvent) -> None:
+        if self._weights[head - self._start] >= 0:
+            weight = _SURE_WEIGHT
+            if body.high < 1.0:
+                weight = min(weight, -log1p(-body.high) if self._is_monotone else body.high)
+            units = i64(weight / _UNIT) + 1
+            self._weights[head - self._start] += units
+            self._total += units
+            heappush(self._queue, (-body.low, int(head)))
+
+    def take(self) -> i64:
+        """The atom with the likeliest proof, or 0 if none is left."""
+        while self._queue:
+            key, atom = heappop(self._queue)
+            if (units := self._weights[atom - self._start]) >= 0:
+                if (weight := float(self._total) * _UNIT) < _SURE_WEIGHT:
+                    self.high = min(self.high, -expm1(-weight) if self._is_monotone else weight)
+                self.low = -key
+                self._total -= units
+                self._weights[atom - self._start] = -1
+                return atom
+        return 0
+
+
+@final
 class Intervals:
     """Bounds on the first `count` roots of a rewritten formula, given the other roots.
 
@@ -83,12 +132,12 @@ class Intervals:
         roots, atoms = formula.roots, formula.atom_count()
         for root in range(count, roots.count()):
             self._observed.add(roots.literal[root])
-        # On a cycle an atom is read before its turn, and then anything may be true of it.
-        unknown = _ANY | _NOT_MONOTONE | (_OBSERVED if count < roots.count() else i64(0))
+        self._readers: Final = recursive_readers(formula)
+        self._part: Final = _BoundedEvent()
         self._low: Final = vec[float]([0.0] * atoms)
         self._high: Final = vec[float]([1.0] * atoms)
-        self._choices: Final = vec[i64]([_ANY] * atoms)
-        self._traits: Final = vec[i64]([unknown] * atoms)
+        self._choices: Final = vec[i64]([0] * atoms)
+        self._traits: Final = vec[i64]([0] * atoms)
         self._sweep(budget)
         self.low: Final[list[float]] = []
         self.high: Final[list[float]] = []
@@ -102,19 +151,50 @@ class Intervals:
             self.high.append(high if is_known else 1.0)
 
     def _sweep(self, budget: Budget) -> None:
-        by_head, rules = self._formula.by_head, self._formula.rules
-        either, body, part = _BoundedEvent(), _BoundedEvent(), _BoundedEvent()
-        for atom in range(1, self._formula.atom_count()):
+        formula, either, body = self._formula, _BoundedEvent(), _BoundedEvent()
+        for atom in range(1, formula.atom_count()):
+            if formula.scc[atom] == atom:
+                self._bound_by_cuts(atom, formula.end_of_scc(atom), budget)
             either.reset(0.0)
-            for rule in range(by_head.start(atom), by_head.end(atom)):
-                body.reset(1.0)
-                for index in range(rules.start(rule), rules.end(rule)):
-                    self._read(rules.literals[index], part)
-                    body.conjoin(part)
+            for rule in range(formula.by_head.start(atom), formula.by_head.end(atom)):
+                self._read_body(rule, body, budget)
                 either.disjoin(body)
-                budget.spend(1 + rules.length(rule))
-            self._low[atom], self._high[atom] = either.low, either.high
+            self._low[atom], self._high[atom] = either.low, min(either.high, self._high[atom])
             self._choices[atom], self._traits[atom] = either.choices, either.traits
+
+    def _bound_by_cuts(self, start: i64, end: i64, budget: Budget) -> None:
+        """Bound the atoms of one SCC. A rule is in the cut once it `lacks` none of them."""
+        rules, readers = self._formula.rules, self._readers
+        first, last = self._formula.by_head.start(start), self._formula.by_head.start(end)
+        whole, body, lacks = _BoundedEvent(), _BoundedEvent(), Ints(last - first)
+        for index in range(rules.start(first), rules.start(last)):
+            self._read(rules.literals[index], body)
+            whole.conjoin(body)
+        for atom in range(start, end):
+            self._choices[atom], self._traits[atom] = whole.choices, whole.traits
+            for index in range(readers.start(atom), readers.end(atom)):
+                lacks[readers[index] - first] += 1
+        cut = _Cut(start, end, whole.traits & _NOT_MONOTONE == 0)
+        for rule in range(first, last):
+            if lacks[rule - first] == 0:
+                self._read_body(rule, body, budget)
+                cut.add(rules.head[rule], body)
+        while (atom := cut.take()) != 0:
+            self._low[atom], self._high[atom] = cut.low, cut.high
+            for index in range(readers.start(atom), readers.end(atom)):
+                rule = readers[index]
+                lacks[rule - first] -= 1
+                if lacks[rule - first] == 0:
+                    self._read_body(rule, body, budget)
+                    cut.add(rules.head[rule], body)
+
+    def _read_body(self, rule: i64, body: _BoundedEvent, budget: Budget) -> None:
+        rules = self._formula.rules
+        body.reset(1.0)
+        for index in range(rules.start(rule), rules.end(rule)):
+            self._read(rules.literals[index], self._part)
+            body.conjoin(self._part)
+        budget.spend(1 + rules.length(rule))
 
     def _read(self, literal: i64, event: _BoundedEvent) -> None:
         at = index_of(literal)

@@ -28,14 +28,47 @@ def exact_answers(program):
     return {str(atom): float(oracle.probability(atom)) for atom in program.queries}
 
 
-@given(PROGRAMS)
-def test_one_pass_bounds_every_answer(program):
-    exact, budget = exact_answers(program), Budget()
-    found = grounded(plp.parse(str(program)).program, [], None, False, budget)
+def one_pass(source):
+    budget = Budget()
+    found = grounded(plp.parse(source).program, [], None, False, budget)
     formula = rewritten_question(found.lineage, found.answers, found.evidence, budget)
     intervals = Intervals(formula, found.answers.size, budget)
-    for at, (low, high) in enumerate(zip(intervals.low, intervals.high, strict=True)):
-        assert low <= exact[found.answer_text(at)] <= high
+    pairs = zip(intervals.low, intervals.high, strict=True)
+    return {found.answer_text(at): pair for at, pair in enumerate(pairs)}
+
+
+@given(PROGRAMS)
+def test_one_pass_bounds_every_answer(program):
+    exact = exact_answers(program)
+    for atom, (low, high) in one_pass(str(program)).items():
+        assert low <= exact[atom] <= high
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_one_pass_bounds_the_atoms_of_cycles(seed):
+    rng = random.Random(seed)
+    lines = [f"{rng.choice([0.01, 0.1, 0.5, 0.999])}::c({at})." for at in range(9)]
+    lines += ["0.2::c(9); 0.1::c(10)." if seed % 3 == 0 else "0.2::c(9). 0.1::c(10)."]
+    for at in range(16):
+        body = [f"p({rng.randrange(6)})" for _ in range(rng.choice([1, 1, 2]) if at > 1 else 0)]
+        sign = "\\+" if seed % 2 and rng.random() < 0.2 else ""
+        lines += [f"p({at % 6}) :- {', '.join([*body, f'{sign}c({rng.randrange(11)})'])}."]
+    source = "\n".join([*lines, "query(p(_))."])
+    exact = plp.parse(source).query()
+    for atom, (low, high) in one_pass(source).items():
+        assert low <= exact[atom] <= high
+
+
+def test_a_weak_cut_puts_the_atoms_behind_it_out():
+    source = """
+        P::edge(A, B) :- between(0, 20, A), between(0, 20, B), A < B,
+                         (A // 2 =:= B // 2 -> P = 0.99 ; P = 0.005).
+        reach(0).
+        reach(B) :- reach(A), (edge(A, B) ; edge(B, A)).
+        query(reach(_)).
+    """
+    likely = [atom for atom, (_, high) in one_pass(source).items() if high > 0.2]
+    assert sorted(likely) == ["reach(0)", "reach(1)"]
 
 
 @given(PROGRAMS, st.sampled_from([None, 1, 2, 3]), st.sampled_from([None, 0, 0.27, 0.5]))
@@ -115,6 +148,18 @@ def test_a_fill_is_marked_and_holds_the_answer(fill, status):
     assert {row["status"] for row in exact} == {"exact"} and rest["status"] == status
     truth = plp.parse(TEAMS).estimate("pair(huge)", seed=1)["pair(huge)"].probability
     assert float(rest["low"]) - 0.01 < truth < float(rest["high"]) + 0.01
+
+
+@pytest.mark.parametrize("ranking", [{"above": 0.4}, {"top": 2}])
+def test_estimates_that_fill_in_keep_to_the_ranking(monkeypatch, ranking):
+    def out_of_time(*_):
+        raise plp.LimitError("stopped")
+
+    monkeypatch.setattr(agenda.Agenda, "finish", out_of_time)
+    monkeypatch.setattr(contenders, "settle_from_the_top", id)
+    source = "0.5::a. 0.4::b. 0.9::c. q(1) :- a ; b. q(2) :- \\+q(1) ; \\+a, \\+b. q(3) :- c ; a."
+    answers = plp.parse(source).query("q(_)", fill="estimates", seed=1, sort=True, **ranking)
+    assert list(map(str, answers.unfinished)) == ["q(3)", "q(1)"]
 
 
 def test_a_fill_needs_no_grounding():

@@ -71,7 +71,10 @@ class Tally(NamedTuple):
     undecided: int = 0
 
     def ranked(self, ranking: Ranking) -> "Tally":
-        kept = ranking.applied(range(len(self.hits)), lambda at: Scaled(self.hits[at] / self.size))
+        positions = range(len(self.hits))
+        return self.at(ranking.applied(positions, lambda at: Scaled(self.hits[at] / self.size)))
+
+    def at(self, kept: Sequence[int]) -> "Tally":
         return self._replace(listing=self.listing.at(kept), hits=[self.hits[at] for at in kept])
 
 
@@ -105,6 +108,9 @@ class Estimates(AnswerTable[Estimate]):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Estimates, (self._tally, self.confidence, self.stopped)
+
+    def at(self, positions: Sequence[int]) -> "Estimates":
+        return Estimates(self._tally.at(positions), self.confidence, self.stopped)
 
     def figure_at(self, position: int) -> Figure:
         return Figure("estimate", *map(Scaled, self.value_at(position)))

@@ -1,12 +1,12 @@
 """A query that fills in what it cannot finish, with bounds or with estimates."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from plp.arrays import ints_of
 from plp.circuit.scaled import Scaled
 from plp.errors import LimitError, PlpError
-from plp.inference.brackets import Ranking
+from plp.inference.brackets import Brackets, Ranking
 from plp.inference.context import Context
 from plp.tasks.approximate.bounds.refiner import tighten
 from plp.tasks.approximate.bounds.task import bounds
@@ -56,6 +56,18 @@ def filled(
     return answers
 
 
+def _contenders(found: Estimates, queries: Sequence[int], brackets: Brackets) -> Estimates:
+    """The estimates of these queries, but for those whose intervals miss the ranking."""
+    likely = Brackets(0, brackets.ranking)
+    likely.low, likely.high = brackets.low.copy(), brackets.high.copy()
+    for query, (_, low, high) in zip(queries, found.values(), strict=True):
+        likely.low[query], likely.high[query] = Scaled(low), Scaled(high)
+    likely.review()
+    kept = [at for at, query in enumerate(queries) if likely.is_contender(query)]
+    order = Ranking(brackets.ranking.sort)
+    return found.at(order.applied(kept, lambda at: Scaled(found.value_at(at).probability)))
+
+
 def _from_lineage(
     progress: Progress, fill: str, request: SamplingRequest, context: Context
 ) -> Answers:
@@ -71,7 +83,7 @@ def _from_lineage(
         try:
             with context.workers, question.blame():
                 sampler = LineageSampler(question, request, context)
-                rest = counted(sampler, CONFIDENCE, Ranking(brackets.ranking.sort))
+                rest = _contenders(counted(sampler, CONFIDENCE, Ranking()), left, brackets)
         except LimitError as stop:
             stop.best = progress.answers() if brackets.has_settled_some else None
             raise

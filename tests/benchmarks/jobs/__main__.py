@@ -28,18 +28,18 @@ def measure(arguments, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="+")
-    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--scale", type=float)
     parser.add_argument("--write", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     for name in options.jobs:
         job = import_module(f"tests.benchmarks.jobs.{name}")
         if options.write:
-            options.write.mkdir(exist_ok=True)
-            job.write(options.write, job.GUIDE_SCALE)
+            options.write.mkdir(parents=True, exist_ok=True)
+            job.write(options.write, options.scale or job.GUIDE_SCALE)
             write_programs(name, options.write)
             continue
         with tempfile.TemporaryDirectory() as folder:
-            job.write(Path(folder), options.scale)
+            job.write(Path(folder), options.scale or 1)
             write_programs(name, Path(folder))
             for step, arguments in job.STEPS.items():
                 seconds, megabytes, status = measure(arguments, folder)

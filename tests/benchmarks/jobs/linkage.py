@@ -45,7 +45,9 @@ TABLES = ["--blanks", "skip"]
 for column in ("surname", "town", "born", "phone"):
     TABLES += ["--facts", f"{column}(id,{column})=records.csv"]
 EXAMPLES = ["checked.csv", "--atom", "match(left,right)", "--label", "same"]
+PAIRS = ["learned.pl", *TABLES, "-g", "same(A,B)", "--above", "0.5"]
 STEPS = {
     "learning": ["lfi", "linkage.pl", *EXAMPLES, *TABLES, "--rules", "-o", "learned.pl"],
-    "all the pairs above 0.5": ["learned.pl", *TABLES, "-g", "same(A,B)", "--above", "0.5"],
+    # At scale 10 a few surnames link some twenty records each, which is too wide to compile.
+    "all the pairs above 0.5": [*PAIRS, "--fill", "estimates", "--timeout", "30"],
 }
