@@ -13,7 +13,8 @@ from plp.grounding.planner.rules import Goals, is_test, key, names
 from plp.grounding.storage.kinds import INTEGER, UNKNOWN
 from plp.terms import Term, Var
 
-# What another order must bring the cost down to: by moving only tests, and by moving any goal.
+# What another order must bring the cost down to: by moving only tests or sparing a scan, and by
+# moving any goal.
 _GAIN_FROM_TESTS, _GAIN = 0.9, 0.5
 _MOST_STARTS = 8
 _LONGEST_BODY = 64
@@ -76,12 +77,20 @@ class _Orders:
         attempts = [(self._order(self._tests_first), _GAIN_FROM_TESTS)]
         if any(after.fanout > 1.0 for after in self.written):
             attempts += [(self._order(self._fewest_rows, at), _GAIN) for at in [None, *starts]]
-        threshold = least
+        threshold, scans = least, self._scans(best)
         for found, gain in attempts:
+            if found is not None and scans and self._scans(found[0]) < scans:
+                gain = _GAIN_FROM_TESTS
             if found is not None and found[1] < min(least, gain * threshold):
                 best, least = found
                 threshold = least if gain == _GAIN_FROM_TESTS else threshold
         return best, least
+
+    def _scans(self, order: Goals) -> int:
+        """How many goals have many solutions, and none of their variables bound."""
+        walks = self.written[0].over(order, self._live)
+        steps = zip(order, walks, walks[1:], strict=False)
+        return sum(after.fanout > 1.0 and not walk.ground(names(g)) for g, walk, after in steps)
 
     def _order(
         self, rank: Callable[[int, Prefix, Prefix], tuple[float, ...]], first: int | None = None

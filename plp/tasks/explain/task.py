@@ -84,7 +84,7 @@ def explain(
     trees = Trees(lineage, reasons, clauses)
 
     def tree(each: FoundProof) -> list[Step]:
-        if grounding.is_planned:
+        if grounding.is_planned and depth is None:  # To a depth, the rules are the user's.
             return tree_as_written(program, goal, grounding, reasons, each.proof, clauses, context)
         return trees.of(grounding.goals[0], literal, each)
 

@@ -5,13 +5,14 @@ its head, and the solution that rests on the same uncertain goals shows the cert
 """
 
 from collections import defaultdict
+from functools import partial, reduce
 from typing import NamedTuple
 
 from plp.grounding.inspection import Solutions
 from plp.inference.choices import term_of
 from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage
 from plp.lineage.literals import index_of, is_negated, is_outcome, with_sign_of
-from plp.syntax.shapes import GATHERERS, conjunction, shaped, subgoals
+from plp.syntax.shapes import GATHERERS, conjunction, operands, shaped, subgoals
 from plp.tasks.explain.clauses import ClauseRunner, MatchedClause, goals_in
 from plp.tasks.explain.proofs import FoundProof, allowed_by, weight_of
 from plp.tasks.explain.reasons import Reasons, is_derived, is_leaf
@@ -20,6 +21,7 @@ from plp.terms import Term, Value, flatten, indicator
 
 _CERTAIN_DEPTH = 6
 _CERTAIN_STEPS = 24
+_MOST_MATCHED = 4
 
 
 class _Certain(NamedTuple):
@@ -55,14 +57,22 @@ class Trees:
                 steps.append(self._choice(part, depth))
             elif part in seen:
                 steps.append(Step(depth, "repeat", self._text(part), note="as above"))
-            elif is_derived(part) and self._clause_of(part) == NO_CLAUSE and not self._below(part):
-                pending.append((depth, _Certain(self._goal(part))))
+            elif (same := self._stand_in(part)) is not None:
+                pending.append((depth, same))
             else:
                 step, below = self._rule(part, depth)
                 seen.update([part] if below else [])
                 steps.append(step)
                 pending += [(depth + 1, each) for each in reversed(below)]
         return steps
+
+    def _stand_in(self, node: int) -> _Part | None:
+        """What to show in place of a rule that is no clause, and has nothing else beneath it."""
+        if not is_derived(node) or self._clauses.place(position := self._clause_of(node)):
+            return None
+        if not (below := self._below(node)) and position == NO_CLAUSE:
+            return _Certain(self._goal(node))
+        return below[0] if [*map(self._text, below)] == [self._text(node)] else None
 
     def _goal(self, literal: int) -> Value:
         value = self._lineage.symbols.value(term_of(self._lineage, literal))
@@ -141,6 +151,8 @@ class Trees:
         """The body's goals, in the solution that rests on these nodes."""
         if nodes and any(goal.name in GATHERERS for goal in subgoals(clause.body)):
             return []  # With its lists in view, a count would no longer be polynomial.
+        if goals := self._matched(clause, nodes):
+            return goals
         body, trail = self._clauses.traced(clause.body)
         body = body if nodes or own is not None else Term("->", body, "true")
         found = self._clauses.solutions([trail, clause.variables], Term(",", clause.match, body))
@@ -160,6 +172,17 @@ class Trees:
             if not any(distance):
                 break
         return goals_in(_item(found, best, 0))
+
+    def _matched(self, clause: MatchedClause, nodes: list[int]) -> list[Value]:
+        """The body's goals, if they are just these nodes. Then none of them need be run."""
+        goals, named = operands(clause.body, ","), [*map(self._goal, nodes)]
+        if len(goals) != len(named) or len(goals) > _MOST_MATCHED:
+            return []
+        options = [reduce(partial(Term, ";"), [Term("=", g, n) for n in named]) for g in goals]
+        found = self._clauses.solutions(goals, conjunction([clause.match, *options]))
+        instances = (goals_in(found.instance(at)) for at in range(len(found))) if found else ()
+        texts = {*map(self._text, nodes)}
+        return next((each for each in instances if {*map(self._clauses.text, each)} == texts), [])
 
     def _bindings(self, leaf: int) -> tuple[object, ...] | None:
         instance = self._lineage.choices.instance[self._reasons.choice_of(leaf)]

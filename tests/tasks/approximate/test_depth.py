@@ -8,6 +8,7 @@ from plp.tasks.approximate.bounds import task as bounds_task
 from plp.tasks.approximate.sampling import forward, lazy, task
 from plp.tasks.explain import shallowest
 from plp.tasks.explain import task as explaining
+from tests.benchmarks.jobs import knowledge, write_programs
 from tests.benchmarks.programs import program as benchmark
 from tests.oracle import Oracle
 from tests.processes import output, run
@@ -116,6 +117,26 @@ def test_proofs_are_shown_without_a_grounding(monkeypatch):
     assert why.probability is None and why.proofs[0].probability == 0.25
     assert "big:\tout of reach" in str(why) and f"depth of {why.depth}" in str(why)
     assert "n(2)" in output("explain", "-", "-g", "big", "--depth", 3, stdin=COUNTING)
+
+
+@pytest.mark.parametrize("timeout", [None, 1])
+def test_a_search_for_proofs_that_finds_none_says_how_deep_it_went(monkeypatch, timeout):
+    for name in ("_HEAD_START", "_PATIENCE", "_STEPS_FOR_A_DEPTH"):
+        monkeypatch.setattr(shallowest, name, 50_000)
+    source = "n(0). 0.5::n(f(A, B)) :- n(A), n(B). odd :- n(N), N = g(_)."
+    why = plp.parse(source, plan=False).explain("odd", timeout=timeout)
+    assert not why.proofs and f"No proof was found. Only proofs to a depth of {why.depth}" in str(
+        why
+    )
+
+
+def test_a_knowledge_graph_is_explained_through_a_plan(tmp_path):
+    knowledge.write(tmp_path, 1)
+    write_programs("knowledge", tmp_path)
+    finished = run("explain", *knowledge.JOB, "--depth", 3, "--plan", cwd=tmp_path)
+    assert "t(F,basedIn,C) :- t(X,livesIn,C), t(X,worksAt,F)" in finished.stderr
+    steps = [line for line in finished.stdout.splitlines() if line.startswith("  ")]
+    assert len(steps) > 10 and all(".tsv:" in line or ".pl:" in line for line in steps)
 
 
 def test_proofs_are_shown_without_the_exact_answer(monkeypatch):
