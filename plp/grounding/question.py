@@ -41,7 +41,7 @@ from plp.grounding.truncation import Truncator
 from plp.limits import Budget
 from plp.lineage.weights import WeightFunction
 from plp.lineage.wellfounded import drop_dead_rules
-from plp.syntax.shapes import as_goal
+from plp.syntax.shapes import DATA, as_goal, library_roles
 from plp.syntax.statements import Statement
 from plp.syntax.writer import shown, write
 from plp.terms import Term, Value, Var
@@ -264,7 +264,8 @@ def _check_open_answer(machine: Machine, term: i64, literal: i64, position: i64)
     answer = as_goal(decode(machine.store, term))
     if answer is None or machine.proof.is_certain(literal):
         return
-    if (answer.name, len(answer.args)) not in CONSTRUCTS:
+    called = answer.name, len(answer.args)
+    if called not in CONSTRUCTS and max(library_roles(*called), default=DATA) == DATA:
         machine.avoid_impossible_heads()
         raise ProgramError(
             f"the answer {shown(answer)} is uncertain, but not ground",

@@ -17,6 +17,7 @@ _ALL_GOALS: Final = (",", ";", "->", "*->", "\\+", "not", "forall", "once", "ign
 _GOAL_FIRST: Final = ("subquery", "possible", "query", "evidence", "=>")
 _GOAL_SECOND: Final = ("findall", "all", "all_or_none", "bagof", "setof", "aggregate_all", "^")
 _CLAUSE_FIRST: Final = ("assert", "asserta", "assertz", "retract", "retractall", "clause")
+_GOAL_LAST: Final = (("limit", 2), ("distinct", 1), ("distinct", 2), ("order_by", 2), (">>", 2))
 
 
 def as_goal(value: Value) -> Term | None:
@@ -88,6 +89,13 @@ def leaf_goals(goals: list[Value], connectives: set[Indicator]) -> list[Value]:
     return leaves
 
 
+def library_roles(name: str, arity: int) -> list[int]:
+    """As `argument_roles`, and also for those names that a program may well use for its data."""
+    if (name, arity) in _GOAL_LAST:
+        return [DATA] * (arity - 1) + [0]
+    return [DATA, 0, DATA] if (name, arity) == ("aggregate", 3) else argument_roles(name, arity)
+
+
 def subgoals(goal: Value) -> Iterator[Term]:
     """A goal, and all the goals inside it."""
     pending = [goal]
@@ -106,7 +114,8 @@ def rename_goals(goal: Value, names: dict[Indicator, str]) -> Value:
     while pending:
         caller = pending.pop()
         args = list(caller.args)
-        for index, role in enumerate(argument_roles(caller.name, len(args))):
+        roles = argument_roles if (caller.name, len(args)) in names else library_roles
+        for index, role in enumerate(roles(caller.name, len(args))):
             term = as_goal(args[index]) if role >= 0 else None
             if term is not None:
                 name = names.get((term.name, len(term.args) + role), term.name)

@@ -75,3 +75,27 @@ def test_a_dif_that_its_clause_leaves_open_is_refused():
 def test_a_programs_own_predicates_of_these_names_win():
     own = "q :- dif(X,Y), X = 1, Y = 1, limit(road,high), distinct(a,b). dif(_,_)."
     assert plp.parse(own, "limit(road,high). distinct(a,b).").probability("q") == 1
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "limit(1, c(X))",
+        "distinct(c(X))",
+        "distinct(X, c(X))",
+        "order_by([asc(X)], c(X))",
+        "aggregate(sum(Y), c(Y), X)",
+        "include([Y]>>c(Y), [1], [X])",
+    ],
+)
+def test_a_goal_inside_one_is_asked_as_it_is_and_belongs_to_its_module(tmp_path, goal):
+    assert list(plp.parse("0.5::c(1).").query(goal).values()) == [0.5]
+    (tmp_path / "own.pl").write_text(f":- module(own, [q/1]). 0.5::c(1). q(X) :- {goal}.")
+    (tmp_path / "main.pl").write_text(":- use_module(own). c(2).")
+    assert plp.load(tmp_path / "main.pl").query("q(_)") == {"q(1)": 0.5}
+
+
+def test_a_module_may_have_data_of_these_names(tmp_path):
+    (tmp_path / "own.pl").write_text(":- module(own, [limit/2]). high. limit(road, high).")
+    (tmp_path / "main.pl").write_text(":- use_module(own).")
+    assert plp.load(tmp_path / "main.pl").probability("limit(road, high)") == 1

@@ -29,7 +29,7 @@ from plp.grounding.storage.heap import slots_in
 from plp.grounding.storage.store import Store
 from plp.limits import Budget
 from plp.lineage.components import strongly_connected
-from plp.syntax.shapes import DATA, argument_roles
+from plp.syntax.shapes import DATA, library_roles
 
 # A clause with more ways through it than this is taken to depend on its mode.
 _MOST_PATHS: Final = 10_000
@@ -136,7 +136,7 @@ class Analyser:
         while pending:
             goal = pending.pop()
             functor = store.functor(goal)
-            for index, role in enumerate(argument_roles(store.name(functor), arity_of(functor))):
+            for index, role in enumerate(library_roles(store.name(functor), arity_of(functor))):
                 closure = store.arg(goal, index)
                 if role != DATA and is_callable(closure):
                     found.append(self._linker.get(key_of(store.functor(closure) + role, USER)))
