@@ -88,8 +88,8 @@ class Loader:
                 self._writer.add_row(name, probability, args)
             positions = range(first, self.database.next_position)
             self.database.tables += (LoadedTable(positions, facts.place_of_row, facts.summary()),)
-            if arity is not None:
-                self._writer.predicate(name, arity)
+            if facts.arity is not None:  # The rows have told it, even if all were skipped.
+                self._writer.predicate(name, facts.arity)
         except ProgramError as error:
             if not optional:
                 raise

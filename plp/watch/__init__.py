@@ -4,6 +4,7 @@ This module is never compiled: a call into it is where Python gets to deliver Ct
 other threads run.
 """
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -204,9 +205,13 @@ class Watch:
 
 
 def _user_warning(note: Note) -> None:
+    """Its place is the line that has called the library."""
     import warnings
+    from traceback import walk_stack
 
-    warnings.warn(str(PlpError(*note)), stacklevel=2)
+    modules = (frame.f_globals.get("__package__") or "" for frame, _ in walk_stack(sys._getframe()))
+    level = next((at for at, name in enumerate(modules, 1) if name.split(".")[0] != "plp"), 1)
+    warnings.warn(str(PlpError(*note)), stacklevel=level)
 
 
 def checkpoint(size: int = 0) -> None:

@@ -45,3 +45,9 @@ def test_what_may_be_meant_passes(goal):
 def test_the_command_points_at_the_query():
     finished = run("-", stdin=PEOPLE + "query(ill(zoe)).")
     assert finished.stdout == "ill(zoe):\t0\n" and "<stdin>:2:1: warning: zoe" in finished.stderr
+
+
+def test_a_warning_has_the_callers_line():
+    with pytest.warns(UserWarning, match="occurs nowhere") as caught:
+        plp.parse("0.5::ill(bob).").bounds("ill(bobb)")
+    assert caught[0].filename == __file__

@@ -17,6 +17,7 @@ from plp.terms import as_probability, as_value
 
 _LARGEST_LABEL = 1e308  # A float holds no more.
 # The number of the first row of a batch, the labels of its rows, and the batch without them.
+_SKIP_HINT = 'to leave such rows out, give --blanks skip, or blanks="skip" in Python'
 _Labelled = Iterator[tuple[int, Cells | None, RowBatch]]
 
 
@@ -114,7 +115,7 @@ def _is_blank(label: object) -> bool:
 
 
 def _chosen(table: DataTable, columns: Sequence[str | int]) -> list[int]:
-    if isinstance(columns, str) or not isinstance(columns, Iterable) or not len(columns):
+    if isinstance(columns, (str, Set)) or not isinstance(columns, Iterable) or not len(columns):
         raise ProgramError(f"the columns are a list of names or positions, not {columns!r:.40}")
     return [_column(table, column) for column in columns]
 
@@ -184,5 +185,6 @@ def _weights(table: DataTable, labels: Cells, first_row: int, any_labels: bool) 
             is_label = isinstance(label, (int, float)) and abs(label) < _LARGEST_LABEL
             weights.append(float(given) if is_label else as_probability(given))
     except PlpError as error:
-        raise table.error(first_row + len(weights), error.message) from None
+        hint = _SKIP_HINT if _is_blank(labels[len(weights)]) else ""
+        raise table.error(first_row + len(weights), error.message, hint) from None
     return weights

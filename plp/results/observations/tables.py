@@ -74,7 +74,7 @@ class _NamedColumns:
         named = DataTable(
             "the table", [normalized(str(it)).strip() for it in self._names], lambda _: []
         )
-        at = named.position(name.strip())
+        at = named.position(str(name).strip())
         if at is None:
             hint = f"its columns are {', '.join(named.columns)}"
             raise EvidenceError(f"the examples have no column {name}", self._place(-1), hint)

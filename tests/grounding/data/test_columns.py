@@ -76,3 +76,15 @@ def test_an_edit_finds_its_fact_by_the_index_and_keeps_the_rows_places():
     assert not looks and model.probability("f(10,3)") == model.probability("f(11,4)") == 0.5
     assert edited.probability("f(10,3)") == 0 and edited.probability("f(11,4)") == 0.25
     assert edited.explain("f(12,5)").proofs[0].steps[0].place == ("<f>", 13)
+
+
+def test_a_table_whose_rows_are_all_skipped_is_still_known():
+    assert not plp.parse("").with_facts("f", [(1, None)], blanks="skip").query("f(_, _)")
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"), [({"blanks": "keep"}, "--blanks skip"), ({"columns": {0}}, "a list")]
+)
+def test_a_blank_probability_and_columns_in_no_order_are_refused(keywords, cause):
+    with pytest.raises(plp.ProgramError, match=cause):
+        plp.parse("").with_facts("f", [(1, None)], 1, **keywords)

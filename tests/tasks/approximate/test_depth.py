@@ -147,6 +147,11 @@ def test_proofs_are_shown_without_the_exact_answer(monkeypatch):
     assert float(why.covered) >= why.proofs[0].probability > 0
 
 
+def test_a_depth_may_be_any_number():
+    model = plp.parse("0.5::up(0). up(1) :- up(0).")
+    assert model.bounds("up(1)", depth=10**30)["up(1)"] == (0.5, 0.5)
+
+
 def test_an_intervention_costs_no_depth():
     model = plp.parse("0.5::up(0). 0.5::up(9). 0.5::up(N) :- N > 0, N < 9, M is N - 1, up(M).")
     plain = model.bounds("up(3)", depth=3)["up(3)"]

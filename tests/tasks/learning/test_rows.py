@@ -43,6 +43,7 @@ def test_a_count_is_as_many_copies():
         ({"atom": "same(left,right)", "label": "n"}, r"pairs.csv:2:1: column n: '3' is not true"),
         ({"atom": "same(left,right)", "weight": "match"}, "a weight is a number from 0 up"),
         ({"atom": "same(left,right)", "weight": [1]}, "1 weights for 5 examples"),
+        ({"atom": "same", "label": 2}, "no column 2"),
         ({"label": "match"}, "a label needs an atom"),
     ],
 )
