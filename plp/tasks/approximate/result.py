@@ -85,12 +85,12 @@ class Tally(NamedTuple):
     values: "Mixtures | None" = None
 
     def ranked(self, ranking: Ranking) -> "Tally":
-        kept = ranking.applied(range(len(self.hits)), lambda at: Scaled(self.hits[at] / self.size))
-        return self.at(kept)
+        positions = range(len(self.hits))
+        return self.at(ranking.applied(positions, lambda at: Scaled(self.hits[at] / self.size)))
 
-    def at(self, positions: Sequence[int]) -> "Tally":
-        hits, worths = ([it[at] for at in positions if it] for it in (self.hits, self.worths))
-        return self._replace(listing=self.listing.at(positions), hits=hits, worths=worths)
+    def at(self, kept: Sequence[int]) -> "Tally":
+        hits, worths = ([each[at] for at in kept if each] for each in (self.hits, self.worths))
+        return self._replace(listing=self.listing.at(kept), hits=hits, worths=worths)
 
 
 class Estimate(NamedTuple):
@@ -130,6 +130,9 @@ class Estimates(AnswerTable[Estimate]):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Estimates, (self._tally, self.confidence, self.stopped)
+
+    def at(self, positions: Sequence[int]) -> "Estimates":
+        return Estimates(self._tally.at(positions), self.confidence, self.stopped)
 
     def figure_at(self, position: int) -> Figure:
         return Figure("estimate", *map(Scaled, self.value_at(position)))
