@@ -33,7 +33,7 @@ from plp.syntax.writer import write_clause
 from plp.tasks.inquiry import Inquiry, inquiry_of
 from plp.tasks.query.result import Answers
 from plp.tasks.query.task import Progress, query
-from plp.terms import Term, Value, as_value
+from plp.terms import Term, Value, Var, as_value
 
 # The other tasks are imported by the methods that need them, to keep a plain query's start short.
 if TYPE_CHECKING:
@@ -107,6 +107,13 @@ class Model:
 
     def predicates(self) -> list[str]:
         return sorted({name for name, _ in self._program.indicators()})
+
+    def measured(self) -> list[Term]:
+        """The most general atom of each predicate that has a distribution."""
+        program = self._program
+        names = program.indicators() if program.has_distributions() else []
+        atoms = [Term(name, *[Var() for _ in range(arity)]) for name, arity in names]
+        return [atom for atom in atoms if program.is_measured(atom)]
 
     def constants(self) -> list[str]:
         """The names that occur as arguments in the clauses."""

@@ -50,7 +50,9 @@ class Inspector:
         new_budget: Callable[[], Budget],
         solver: Solver,
         depth: int | None = None,
+        readings: dict[tuple[object, ...], Value] | None = None,
     ) -> None:
+        self._readings = readings
         self._parent = program.database
         self._new_budget = new_budget
         self._solver = solver
@@ -63,7 +65,7 @@ class Inspector:
 
         def solve(machine: Machine) -> Solutions:
             bag = machine.solve(machine.database.encode(question))
-            if machine.valuation is None:
+            if machine.valuation is None or not machine.valuation.quantities.all:
                 self._spare = machine
             else:  # Another question may cut the lines elsewhere.
                 machine.valuation.finish([])
@@ -92,4 +94,9 @@ class Inspector:
         if spare is not None:
             return spare
         database = self._parent.layer(settings=self._parent.settings._replace(output=len))
-        return Machine(database, self._new_budget(), self._solver, self._policy)
+        machine = Machine(database, self._new_budget(), self._solver, self._policy)
+        if self._readings:
+            from plp.grounding.runtime.valuation import valuation_of
+
+            valuation_of(machine).assumed = self._readings
+        return machine

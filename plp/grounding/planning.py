@@ -10,7 +10,7 @@ from plp.limits import Budget
 
 __all__ = ["Fidelity", "OutcomeTest", "planning_policy"]
 
-_DEEPEST = 1 << 28  # No memory holds a deeper proof.
+DEEPEST = 1 << 28  # No memory holds a deeper proof.
 
 
 def planning_policy(
@@ -30,7 +30,7 @@ def planning_policy(
         return QueryPlanner(program.database, budget, fidelity, has_weight_function)
 
     policy = TablingPolicy()
-    policy.depth = depth and min(depth, _DEEPEST)
+    policy.depth = depth and min(depth, DEEPEST)
     policy.new_planner = new_planner if program.settings.plan else None
     if budget.watch.plan is not None:
         policy.start_planning()

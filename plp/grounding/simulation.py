@@ -18,7 +18,7 @@ from plp.grounding.clauses.library import WHILE_SAMPLING
 from plp.grounding.machine.diagnosis import busiest_predicate
 from plp.grounding.machine.machine import Machine, run_with_restarts
 from plp.grounding.machine.policy import TablingPolicy
-from plp.grounding.planning import Fidelity, planning_policy
+from plp.grounding.planning import DEEPEST, Fidelity, planning_policy
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.grounding.runtime.runtime import Solver
@@ -79,7 +79,7 @@ class Lessons:
         if key not in self._policies:
             policy = planning_policy(program, self._budget, Fidelity.CHOICES, True, depth)
             self._policies[key] = policy
-        self._policies[key].depth = depth
+        self._policies[key].depth = depth and min(depth, DEEPEST)
         return self._policies[key]
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 from plp.errors import EvidenceError, PlpError, Source, Span
 from plp.syntax.operators import Operators
 from plp.syntax.reader import read_term
+from plp.syntax.shapes import conjunction, operands, shaped
 from plp.terms import Term, Value, as_value
 
 
@@ -47,10 +48,29 @@ def conditions(
     if given is None:
         return []
     if isinstance(given, Mapping):
-        return [_observed(asked(goal, operators), it, is_measured) for goal, it in given.items()]
-    if isinstance(given, Iterable) and not isinstance(given, (str, bytes, Asked)):
-        return [asked(goal, operators) for goal in given]
-    return [asked(given, operators)]
+        goals = [_observed(asked(goal, operators), it, is_measured) for goal, it in given.items()]
+    elif isinstance(given, Iterable) and not isinstance(given, (str, bytes, Asked)):
+        goals = [asked(goal, operators) for goal in given]
+    else:
+        goals = [asked(given, operators)]
+    return [part for goal in goals for part in _with_readings_apart(goal, is_measured)]
+
+
+def as_likelihood(goal: Value, is_measured: Callable[[Value], bool]) -> Term | None:
+    """The goal if it is soft evidence or a reading, which may also be written `Atom = Value`."""
+    if (soft := shaped(goal, "evidence", 2)) and shaped(soft.args[1], "likelihood", 2):
+        return soft
+    reading = shaped(goal, "observation", 2) or shaped(goal, "=", 2)
+    return Term("observation", *reading.args) if reading and is_measured(reading.args[0]) else None
+
+
+def _with_readings_apart(goal: Asked, is_measured: Callable[[Value], bool]) -> list[Asked]:
+    parts = [(part, as_likelihood(part, is_measured)) for part in operands(goal.term, ",")]
+    found: list[Value] = [likelihood for _, likelihood in parts if likelihood]
+    rest = [part for part, likelihood in parts if not likelihood]
+    if not found:
+        return [goal]
+    return [Asked(each, goal.source) for each in found + ([conjunction(rest)] if rest else [])]
 
 
 def _observed(goal: Asked, holds: object, is_measured: Callable[[Value], bool]) -> Asked:

@@ -102,14 +102,14 @@ class MeasuredProgram:
         return [*goals, "evidence({}, likelihood({}, {}))".format(*self.soft)]
 
     def given(self):
-        return self.observations() + [*map(_literal, self.evidence)]
+        return [*self.observations(), *map(_literal, self.evidence)]
 
     def text(self):
         stated = self.observations() + [f"evidence({_literal(it)})" for it in self.evidence]
         return self.rules() + "".join(f"{each}.\n" for each in stated)
 
     def worlds(self):
-        """The weight of each cell of each world, and what holds there. Masses outweigh densities."""
+        """The weight of each cell of each world, and what holds there. A mass beats a density."""
         found = [self._world(truths) for truths in itertools.product([True, False], repeat=2)]
         orders = [order[weight > 0].min() for weight, order, _ in found if weight.any()]
         return [(weight * (order == min(orders, default=0)), it) for weight, order, it in found]

@@ -46,8 +46,8 @@ def answer_table(answers: AnswerTable[Any], coloured: bool, most: int | None = N
         remarks.append(f"the {len(shown)} likeliest of {len(rows):,} answers; {hint}")
     # A Markov network shows its partition function instead, which needs no second contraction.
     if isinstance(answers, Answers) and answers.exact_partition_function is None:
-        if (evidence := answers.exact_evidence) is not None and float(evidence) < 1:
-            remarks.append(f"given evidence of probability {evidence.text()}")
+        if (evidence := answers.exact_evidence) is not None and float(evidence) != 1:
+            remarks.append(f"given evidence of {answers.evidence_measure} {evidence.text()}")
     return _printed(coloured, table, *(Text(f"% {remark}", "dim") for remark in remarks))
 
 

@@ -69,6 +69,8 @@ class Valuation:
         self.varies = False
         self._thresholds = Thresholds(runtime, self.quantities, self.choices)
         self._pinned: dict[int, Value] = {}
+        # The `readings` of an earlier question, for one that looks into its proofs.
+        self.assumed: dict[tuple[object, ...], Value] = {}
         # The atoms whose values were looked for in vain, and those whose readings have weighed.
         self._hidden: set[int] = set()
         self._weighed: set[int] = set()
@@ -145,6 +147,9 @@ class Valuation:
         needed += [part for draw in self._thresholds.cuts for part in draw.parts]
         self._thresholds.finish(self.origins, set(reached_from(needed)))
 
+    def readings(self) -> dict[tuple[object, ...], Value]:
+        return {flatten(decode(self._runtime.store, it)): self._pinned[it] for it in self._pinned}
+
     def treatments(self) -> dict[tuple[object, ...], object]:
         """What was done with each draw. Two lineages can share it only if they agree on that."""
         cuts = self._thresholds.cuts
@@ -157,6 +162,8 @@ class Valuation:
         if frozen in self._pinned:
             return runtime.give(value, self._pinned[frozen])
         term = runtime.value(atom)
+        if self.assumed and flatten(term) in self.assumed:
+            return runtime.give(value, self.assumed[flatten(term)])
         if not is_measured(runtime.database, term):
             hint = "only the head of a distribution has one, as in x ~ normal(0,1)"
             raise ProgramError(f"{shown(term)} has no value", hint=hint)

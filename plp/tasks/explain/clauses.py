@@ -7,6 +7,7 @@ from typing import NamedTuple
 from plp.errors import LimitError, Place, ProgramError
 from plp.grounding.inspection import Inspector, Solutions
 from plp.grounding.program import Program
+from plp.grounding.question import Grounding
 from plp.inference.marginals import solve
 from plp.inference.step_budgets import StepBudgetSpent, StepLimit
 from plp.limits import Budget
@@ -36,13 +37,16 @@ class MatchedClause(NamedTuple):
 class ClauseRunner:
     """Finds the clauses for a goal, and runs parts of them under a step budget."""
 
-    def __init__(self, program: Program, budget: Budget, depth: int | None = None) -> None:
+    def __init__(
+        self, program: Program, grounding: Grounding, budget: Budget, depth: int | None = None
+    ) -> None:
+        readings = grounding.valuation and grounding.valuation.readings()
         steps = _LEAST_STEPS + _GROUNDINGS * budget.spent
         self.budget = budget
         self.depth = depth
         below = None if depth is None else max(depth - 1, 0)  # What is run is a clause's body.
         self.inspector = Inspector(
-            program, lambda: StepLimit(budget.watch, steps).budget, solve, below
+            program, lambda: StepLimit(budget.watch, steps).budget, solve, below, readings
         )
         self.place = program.place
         self._operators = program.operators

@@ -62,7 +62,7 @@ def explain(
         grounding = ground(depth, budget)
     lineage, required, cut = grounding.lineage, grounding.evidence, grounding.truncation
     literal, depth = (grounding.answers[0], None) if cut is None else (cut.sure[0], depth)
-    clauses = ClauseRunner(program, budget, depth)
+    clauses = ClauseRunner(program, grounding, budget, depth)
     evidence = None if cut and cut.evidence else _event_in_reach(lineage, required, context)
     if evidence and evidence.probability.is_zero():
         with blaming_evidence(grounding, observed):

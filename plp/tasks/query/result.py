@@ -45,6 +45,8 @@ class Answers(AnswerTable[float]):
     """
 
     figure_columns: Sequence[str] = ("probability",)
+    # Where readings or soft evidence are part of it, the evidence has a likelihood.
+    evidence_measure = "probability"
 
     def __init__(
         self, listing: AnswerList, exact_at: Callable[[int], Scaled], exact_evidence: Scaled | None
@@ -82,7 +84,7 @@ class Answers(AnswerTable[float]):
     def __reduce__(self) -> tuple[object, ...]:
         exacts = [self.exact_at(index) for index in range(len(self))]
         kept = "exact_partition_function", "unfinished", "is_sorted", "figure_columns"
-        state = {name: getattr(self, name) for name in (*kept, "distributions")}
+        state = {name: getattr(self, name) for name in (*kept, "distributions", "evidence_measure")}
         return Answers, (self.listing, exacts.__getitem__, self.exact_evidence), state
 
     @property

@@ -55,7 +55,9 @@ class Progress:
         if not scale.changes_nothing:
             exact_at = [scale.conditional(exact_at(at)) for at in range(listing.size)].__getitem__
             evidence = evidence and scale.joint(evidence)
-        return Answers(listing, exact_at, evidence).ranked(self.agenda.brackets.ranking)
+        answers = Answers(listing, exact_at, evidence).ranked(self.agenda.brackets.ranking)
+        answers.evidence_measure = "probability" if scale.changes_nothing else "likelihood"
+        return answers
 
 
 def query(
