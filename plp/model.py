@@ -26,7 +26,7 @@ from plp.inference.context import Context, Options
 from plp.inference.goals import declared_queries
 from plp.inference.marginals import solve
 from plp.limits import Budget
-from plp.syntax.goals import Asked, Given, Goal, conditions
+from plp.syntax.goals import Asked, Given, Goal
 from plp.syntax.operators import Operators
 from plp.syntax.reader import read_source
 from plp.syntax.writer import write_clause
@@ -151,7 +151,7 @@ class Model:
             return inquiry_of(self._whole(context.budget), goals, any, given, do, given_after)
 
         def exactly(record: list[Progress]) -> Answers:
-            acts = conditions(do, self._program.operators) or given_after
+            acts = self._program.conditions(do) or given_after
             if not acts and (network := self._as_network(context)):
                 from plp.tasks.query.networks import query_network
 

@@ -94,9 +94,5 @@ class Inspector:
         if spare is not None:
             return spare
         database = self._parent.layer(settings=self._parent.settings._replace(output=len))
-        machine = Machine(database, self._new_budget(), self._solver, self._policy)
-        if self._readings:
-            from plp.grounding.runtime.valuation import valuation_of
-
-            valuation_of(machine).assumed = self._readings
-        return machine
+        database.settled_values = self._readings or database.settled_values
+        return Machine(database, self._new_budget(), self._solver, self._policy)

@@ -20,7 +20,7 @@ from plp.grounding.program import Program, layer_over
 from plp.grounding.storage.faults import Thrown
 from plp.syntax.shapes import conjunction, shaped
 from plp.syntax.writer import shown
-from plp.terms import Term, Value, Var
+from plp.terms import Term, Value, Var, flatten
 
 # What is thrown, with the answer, where an answer has both instances that are set and others.
 TOO_GENERAL = "$too_general"
@@ -32,6 +32,7 @@ class Setting(NamedTuple):
     atom: Term
     holds: bool
     span: Span | None
+    value: "Value | None" = None
 
 
 def twin_programs(program: Program, settings: list[Setting]) -> tuple[Program, Program]:
@@ -43,6 +44,9 @@ def twin_programs(program: Program, settings: list[Setting]) -> tuple[Program, P
     for functor, its_settings in by_predicate.items():
         _set(imagined, functor, its_settings)
     imagined.is_actual = False
+    imagined.settled_values = {
+        flatten(it.atom): it.value for it in settings if it.value is not None
+    }
     # A choice is known by its clause's position, even if the clause is asserted later.
     actual.next_position = imagined.next_position
     return Program(actual, []), Program(imagined, [])
@@ -80,9 +84,9 @@ def _set(database: Database, functor: int, settings: list[Setting]) -> None:
     writer, uninhibited = ClauseWriter(database, INHIBITED), Term("\\+", Term("$inhibitors", goal))
     body = conjunction([Term("\\+", covered), Term("$causes", goal), uninhibited])
     writer.add(Term(":-", goal, body))
-    for atom, holds, _ in settings:
-        if holds:
-            writer.add(atom)
+    for setting in settings:
+        if setting.holds:
+            writer.add(setting.atom)
 
 
 def _variables(prefix: str, atom: Term) -> list[Value]:

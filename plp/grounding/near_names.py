@@ -12,9 +12,10 @@ from plp.grounding.clauses.spelling import nearest_name
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.grounding.storage.lexicon import Lexicon
+from plp.grounding.storage.values import decode
 from plp.lineage.literals import FALSE
 from plp.syntax.goals import Asked
-from plp.syntax.shapes import subgoals
+from plp.syntax.shapes import Indicator, subgoals
 from plp.syntax.statements import Statement
 from plp.syntax.writer import shown
 from plp.terms import String, Term, Value, Var, indicator, subterms
@@ -44,12 +45,37 @@ def _misspellings(
         span = grounding.evidence_span(at) if at < stated else given[at - stated].span()
         is_vacuous = grounding.evidence[at] <= FALSE
         yield from _strangers(program, grounding.evidence_value(at), span, is_vacuous)
+    yield from _unread_observations(program)
     for each in given[:_MOST_GOALS]:
         yield from _names_as_variables(program, each.term, each.span())
     for arity in (1, 2):
         for position, clause in program.rules_of(("evidence", arity))[:_MOST_GOALS]:
             if Statement(clause).body == "true":
                 yield from _names_as_variables(program, clause, program.span(position))
+
+
+def _unread_observations(program: Program) -> Iterator[Note]:
+    """Among distributions, an observation of something else is a slip, unless a rule reads it."""
+    database = program.database
+    stated = database.named("observation", 2) if program.has_distributions() else None
+    if stated is None or any(stated.key in each.callees for each in database.predicates()):
+        return
+    rows = [(block, row) for block in stated.blocks for row in range(block.rows.count)]
+    names = [
+        name
+        for name, arity in program.indicators()
+        if program.is_measured(Term(name, *[0] * arity))
+    ]
+    seen: set[Indicator] = set()
+    for block, row in rows:
+        atom = decode(database.store, block.rows.at(row, 0))
+        if not (isinstance(atom, Var) or indicator(atom) in seen or program.is_measured(atom)):
+            near = nearest_name(indicator(atom)[0], names)
+            message = f"{shown(atom)} has no distribution, so this observation has no effect"
+            yield Note(
+                message, program.span(block.position(row)), f"did you mean {near}?" if near else ""
+            )
+        seen.add(indicator(atom))
 
 
 def _strangers(

@@ -45,8 +45,11 @@ class Family(NamedTuple):
             is_inside &= value == np.floor(value)
         return np.where(is_inside, self.log_density(value, *parameters), -np.inf)
 
-    def log_mass(self, low: Any, high: Any, *parameters: Any) -> Any:
-        """Of the values above `low` and up to `high`, from the nearer tail."""
+    def log_mass(self, low: Any, high: Any, *parameters: Any, refines: bool = True) -> Any:
+        """Of the values above `low` and up to `high`, from the nearer tail.
+
+        If it `refines`, it integrates where that has underflowed or lost its digits.
+        """
         least, most = self.support(*parameters)
         if self.is_whole:
             low, high, least = np.floor(low), np.floor(high), least - 1
@@ -60,13 +63,13 @@ class Family(NamedTuple):
             whole = np.minimum(to_high, from_low)
             share = -np.expm1(np.where(to_high <= from_low, before, after) - whole)
             mass = whole + np.log(share)
-            is_rough &= ~((whole > _LEAST_LOG_TAIL) & (share > _LEAST_SHARE))
+            is_rough &= refines & ~((whole > _LEAST_LOG_TAIL) & (share > _LEAST_SHARE))
             is_rough &= ~((share == 1) & (whole < -750) & (whole > -np.inf))  # A true logarithm.
         if is_rough.any():
             ends = low[is_rough], high[is_rough]
             rough = [each[is_rough] for each in parameters]
             mass[is_rough] = self.log_total(self.log_density, *ends, *rough)
-        return np.where(low < high, mass, -np.inf)
+        return np.where((low < high) & ~np.isnan(mass), mass, -np.inf)
 
     def log_total(self, function: Callable[..., Any], low: Any, high: Any, *args: Any) -> Any:
         """The integral or sum of a function between two ends, all in logarithms."""

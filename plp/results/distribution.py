@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,12 +42,14 @@ class Portion(NamedTuple):
             is_below = (self.slope * nearest + self.offset <= values) == (self.slope > 0)
             cuts = np.where(is_below, nearest, nearest - 1)
         cuts = np.clip(cuts, self.low, self.high)
-        logs = [self._log_mass(self.low, cuts), self._log_mass(cuts, self.high)]
-        return np.exp(np.array(logs if self.slope > 0 else logs[::-1]) - self._log_whole())
+        whole, refines = _whole_mass(self)
+        mass, ends = FAMILIES[self.family].log_mass, [(self.low, cuts), (cuts, self.high)]
+        logs = [mass(*each, *self.parameters, refines=refines) for each in ends]
+        return np.exp(np.array(logs if self.slope > 0 else logs[::-1]) - whole)
 
     def density(self, values: Numbers) -> Any:
         drawn = (values - self.offset) / self.slope
-        logs = FAMILIES[self.family].log_likelihood(drawn, *self.parameters) - self._log_whole()
+        logs = FAMILIES[self.family].log_likelihood(drawn, *self.parameters) - _whole_mass(self)[0]
         is_inside = (self.low < drawn) & (drawn <= self.high)
         return np.where(is_inside, np.exp(logs) / abs(self.slope), 0.0)
 
@@ -81,15 +83,18 @@ class Portion(NamedTuple):
             first = round((values[0 if self.slope > 0 else -1] - self.offset) / self.slope)
             values = self.slope * np.arange(first, first + abs(steps) + 1) + self.offset
             drawn = np.arange(first, first + abs(steps) + 1.0)
-            weights = np.exp(family.log_likelihood(drawn, *self.parameters) - self._log_whole())
+            weights = np.exp(family.log_likelihood(drawn, *self.parameters) - _whole_mass(self)[0])
         mean = np.average(values, weights=weights)
         return mean, math.sqrt(np.average((values - mean) ** 2, weights=weights))
 
-    def _log_mass(self, low: Any, high: Any) -> Any:
-        return FAMILIES[self.family].log_mass(low, high, *self.parameters)
 
-    def _log_whole(self) -> Any:
-        return self._log_mass(self.low, self.high)
+@lru_cache(maxsize=64)
+def _whole_mass(portion: Portion) -> tuple[float, bool]:
+    """Its logarithm, and whether that takes more than the distribution function."""
+    mass = partial(
+        FAMILIES[portion.family].log_mass, portion.low, portion.high, *portion.parameters
+    )
+    return mass()[0], mass()[0] != mass(refines=False)[0]
 
 
 def quantiles(tails: Any, shares: Numbers, rests: Numbers) -> Numbers:

@@ -12,8 +12,8 @@ from plp.grounding.program import Program
 from plp.inference.context import Context
 from plp.inference.goals import grounded
 from plp.inference.smooth import Compiled, compile_smooth
-from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage
-from plp.lineage.rare import refuse_far_tails
+from plp.lineage.graph import NO_TERM, Lineage
+from plp.lineage.rare import new_coin, spell_out_far_tails
 from plp.results.circuit.circuit import Circuit
 from plp.results.circuit.inputs import EVERY_MODEL, NO_GOAL, Inputs, Names
 from plp.results.names import OutcomeNames
@@ -21,7 +21,7 @@ from plp.syntax.goals import Given, Goal, asked, conditions
 from plp.syntax.operators import Operators
 from plp.terms import Value
 
-_LARGEST_LOG, _MOST_FACTORS = 600, 10_000
+_LARGEST_LOG, _MOST_FACTORS = 600, 100_000
 
 
 def compile_circuit(
@@ -45,7 +45,7 @@ def compile_circuit(
         evidence, atoms = grounding.evidence.to_list(), grounding.answers.to_list()
         last = [evidence.pop() for _ in goals]
 
-    refuse_far_tails(grounding.lineage, "a circuit")
+    spell_out_far_tails(grounding.lineage, "a circuit")
     evidence += _scaling(grounding.lineage)
     # The worlds where the goal fails are kept only if something may have to be divided by them.
     is_alone = bool(goals) and not evidence and not atoms
@@ -66,16 +66,11 @@ def compile_circuit(
 
 def _scaling(lineage: Lineage) -> list[int]:
     """New outcomes to require, whose weights make up the scale of the observations' likelihoods."""
-    choices, literals = lineage.choices, []
+    choices = lineage.choices
     count = math.ceil(abs(choices.log_scale) / _LARGEST_LOG)
     if count > choices.count() + _MOST_FACTORS:
         raise ProgramError("the observations are too unlikely for a circuit to hold their density")
-    for _ in range(count):
-        for weight in (0.0, math.exp(choices.log_scale / count)):
-            literal = choices.add_outcome(weight, NO_TERM, choices.outcome_count())
-        choices.close(NO_CLAUSE, NO_TERM)
-        literals.append(literal)
-    return literals
+    return [new_coin(choices, 0.0, math.exp(choices.log_scale / count)) for _ in range(count)]
 
 
 def _own_weights(_labels: list[Value]) -> None:

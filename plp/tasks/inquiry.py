@@ -16,7 +16,7 @@ from plp.inference.goals import blaming_evidence, grounded
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
 from plp.results.answers import AnswerList
-from plp.syntax.goals import Asked, Given, Goal, asked, conditions
+from plp.syntax.goals import Asked, Given, Goal, asked
 from plp.terms import Value, is_ground
 
 
@@ -94,7 +94,7 @@ def inquiry_of(
 ) -> Inquiry:
     """Read the goals and the conditions as callers give them."""
     observed, later = program.conditions(given), program.conditions(given_after)
-    actions = conditions(do, program.operators)
+    actions = program.conditions(do)
     if actions:
         refuse_markov_network(program, "an intervention")
     elif later:

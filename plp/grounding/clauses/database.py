@@ -270,6 +270,8 @@ class Database:
         self._journal: Journal | None = None
         # False after an intervention, since the program's observations are of the actual world.
         self.is_actual = True
+        # The values that flattened atoms are set to, whatever their distributions.
+        self.settled_values: dict[tuple[object, ...], Value] = {}
 
     def layer(self, store: Store | None = None, settings: HostSettings | None = None) -> "Database":
         """A new layer over this sealed one. By default its terms go in a new layer of the store."""
@@ -280,7 +282,7 @@ class Database:
         child.operators, child.unknown_fails = self.operators, self.unknown_fails
         child.libraries, child.files, child.modules = self.libraries, self.files, self.modules
         child.declarations, child.tables = self.declarations, self.tables
-        child.is_actual = self.is_actual
+        child.is_actual, child.settled_values = self.is_actual, self.settled_values
         return child
 
     def encode(self, value: Value) -> i64:

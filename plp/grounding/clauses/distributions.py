@@ -10,10 +10,11 @@ from typing import Final
 
 from mypy_extensions import i64
 
+from plp.errors import ProgramError
 from plp.grounding.clauses.code import INHIBITORS, USER, Clause, key_of, space_of
 from plp.grounding.clauses.database import Database
 from plp.grounding.storage.cells import functor_of
-from plp.syntax.shapes import conjunction, name_anonymous
+from plp.syntax.shapes import Indicator, conjunction, name_anonymous
 from plp.syntax.statements import Statement
 from plp.terms import Term, Value, Var, compound, flatten, indicator, subterms, unflatten
 
@@ -31,6 +32,25 @@ def distribution_clauses(database: Database) -> list[Clause]:
         for rule in predicate.rules
         if rule.has_distribution
     ]
+
+
+def refuse_circles(database: Database, clauses: list[Clause]) -> None:
+    """Refuse a predicate whose every distribution has a parameter that waits for its own value."""
+    waiting: list[tuple[Clause, Indicator, set[Indicator]]] = []
+    for clause in clauses:
+        statement = Statement(clause.statement)
+        parts = subterms(statement.labels[0])[1:]
+        needs = {indicator(part) for part in parts if is_measured(database, part)}
+        waiting.append((clause, indicator(statement.heads[0]), needs))
+    while valued := {head for _, head, needs in waiting if not needs}:
+        waiting = [(it, head, needs - valued) for it, head, needs in waiting if head not in valued]
+    if waiting and not database.settled_values:
+        clause, (name, arity), _ = waiting[0]
+        message = (
+            f"{name}/{arity} never has a value: its parameters depend on each other in a circle"
+        )
+        hint = "add a clause to start from, whose parameters are known"
+        raise ProgramError(message, database.span(clause.position), hint)
 
 
 def is_measured(database: Database, value: Value) -> bool:

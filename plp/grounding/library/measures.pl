@@ -1,8 +1,7 @@
 % The values of distributions. In each world, the first clause that applies gives the value.
 
 value(Atom, Value) :-
-    ( ground(Atom) -> true ; call(Atom) ),
-    valued_(Atom, Found),
+    all_valued_([Atom], [Found]),
     '$hand_over'([Atom], 0, Found, Value).
 
 sample(Atom, Value) :- value(Atom, Value).
@@ -12,7 +11,10 @@ sample(Atom, Value) :- value(Atom, Value).
 valued_(Atom, Value) :- ( '$observed'(Atom, Value) -> true ; '$case'(Atom, Case), '$draw'(Case, Value) ).
 
 all_valued_([], []).
-all_valued_([Atom|Atoms], [Value|Values]) :- valued_(Atom, Value), all_valued_(Atoms, Values).
+all_valued_([Atom|Atoms], [Value|Values]) :-
+    ( ground(Atom) -> true ; call(Atom) ),
+    valued_(Atom, Value),
+    all_valued_(Atoms, Values).
 
 '$resolved'(Term, Atoms, Resolved) :-
     '$measured_atoms'(Term, Atoms, Values, Resolved),

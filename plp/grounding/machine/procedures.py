@@ -11,7 +11,12 @@ from plp.grounding.clauses import code
 from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import LIBRARY, USER, functor_in, key_of, space_of
 from plp.grounding.clauses.database import Database, Predicate
-from plp.grounding.clauses.distributions import CASES, case_clause, distribution_clauses
+from plp.grounding.clauses.distributions import (
+    CASES,
+    case_clause,
+    distribution_clauses,
+    refuse_circles,
+)
 from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, MEASURES, ON_REQUEST, definitions
 from plp.grounding.clauses.plans import Auxiliary, Planning
 from plp.grounding.clauses.statements import ClauseWriter
@@ -240,6 +245,7 @@ class Linker:
         database, key = self._database, key_of(functor, code.PLANNED)
         clauses, cases = distribution_clauses(database), database.predicate(key)
         if cases is None or [it.position for it in cases.rules] != [it.position for it in clauses]:
+            refuse_circles(database, clauses)
             cases, writer = database.replace(key), ClauseWriter(database, code.PLANNED)
             for clause in clauses:
                 writer.add_at(case_clause(database, clause), clause.position)

@@ -92,7 +92,7 @@ class Thresholds:
         logs.update({draw: [next(numbers) for _ in logs[draw]] for draw in known})
         for draw, cuts in self.cuts.items():
             (position, atom, label), ends = origins[draw], [*self.intervals(draw)]
-            heads = [Term("within", atom, low, high) for low, high in ends]
+            heads = [Term("within", atom, label, low, high) for low, high in ends]
             first = self._choices.add(
                 Term("$cut", position, atom, label), logs[draw], heads, position
             )

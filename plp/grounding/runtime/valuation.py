@@ -69,8 +69,6 @@ class Valuation:
         self.varies = False
         self._thresholds = Thresholds(runtime, self.quantities, self.choices)
         self._pinned: dict[int, Value] = {}
-        # The `readings` of an earlier question, for one that looks into its proofs.
-        self.assumed: dict[tuple[object, ...], Value] = {}
         # The atoms whose values were looked for in vain, and those whose readings have weighed.
         self._hidden: set[int] = set()
         self._weighed: set[int] = set()
@@ -162,8 +160,8 @@ class Valuation:
         if frozen in self._pinned:
             return runtime.give(value, self._pinned[frozen])
         term = runtime.value(atom)
-        if self.assumed and flatten(term) in self.assumed:
-            return runtime.give(value, self.assumed[flatten(term)])
+        if (settled := runtime.database.settled_values) and flatten(term) in settled:
+            return runtime.give(value, settled[flatten(term)])
         if not is_measured(runtime.database, term):
             hint = "only the head of a distribution has one, as in x ~ normal(0,1)"
             raise ProgramError(f"{shown(term)} has no value", hint=hint)
@@ -184,15 +182,12 @@ class Valuation:
             found.append(atom)
             return Var(f"Value${len(found)}")
 
-        template = with_parts(runtime.value(term), partial(is_measured, runtime.database), variable)
+        written = runtime.value(term)
+        template = with_parts(written, partial(is_measured, runtime.database), variable)
         variables: list[Value] = [Var(f"Value${number + 1}") for number in range(len(found))]
-        both = runtime.term(Term("-", variables, template))
-        is_same = runtime.unify(values, runtime.heap.arg(both, 0))
-        return (
-            is_same
-            and runtime.give(atoms, found)
-            and runtime.unify(resolved, runtime.heap.arg(both, 1))
-        )
+        parts = runtime.term(Term("-", written, found, variables, template))
+        wanted = enumerate([term, atoms, values, resolved])
+        return all(runtime.unify(each, runtime.heap.arg(parts, at)) for at, each in wanted)
 
     def draw(self, case: int, value: int) -> bool | Iterator[bool]:
         runtime, origin = self._runtime, self._origin(self._runtime.value(case))
@@ -349,7 +344,7 @@ class Valuation:
             if (draw := left.line.draw).depth > 0:
                 self._vary("{} depends on {}", self.origins[draw].atom, draw.parts)
             return self._thresholds.compared(comparison, left, right)
-        self._vary("{} on {} is more than a linear test of one value", comparison, [left, right])
+        self._vary("the test {} of {} is not linear in one value", comparison, [left, right])
         test = of(TEST, left, right, subject=comparison)
         name, logs = Term("$test", test.number), [of(LOG, test), of(LOG, of("-", 1.0, test))]
         return self._runtime.chooser.literal(self.choices.add(name, logs, [name], 0))

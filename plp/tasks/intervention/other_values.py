@@ -31,7 +31,7 @@ def completed(program: Program, settings: list[Setting], budget: Budget) -> list
     settings = settings + list(_remaining_states(program, settings, disjunctions))
     true = {setting.atom for setting in settings if setting.holds}
     implied: dict[Term, Setting] = {}
-    for atom, _, span in (setting for setting in settings if setting.holds):
+    for atom, _, span, _ in (setting for setting in settings if setting.holds):
         for other in _other_values(program, atom, true, disjunctions, budget):
             if other in true:
                 message = f"{atom} and {other} are values of one variable, and cannot both be set"
@@ -132,11 +132,11 @@ def _remaining_states(
 ) -> Iterator[Setting]:
     """A network's variable always has a state. If some are set false, it takes the one left."""
     variables = set().union(*declared_networks(program))
-    for atom, _, span in settings:
+    for atom, _, span, _ in settings:
         if indicator(atom) in variables and not disjunctions.has_clause_for(atom):
             raise ProgramError(f"{atom} cannot be set: {atom.name} has no such state", span)
     variables -= {indicator(setting.atom) for setting in settings if setting.holds}
-    for atom, _, span in settings:
+    for atom, _, span, _ in settings:
         if indicator(atom) in variables and is_ground(atom):
             variables.remove(indicator(atom))
             left = [

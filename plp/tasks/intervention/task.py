@@ -17,7 +17,7 @@ from plp.grounding.truncation import Truncation
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
 from plp.lineage.literals import FALSE
-from plp.syntax.goals import Asked
+from plp.syntax.goals import Asked, as_likelihood
 from plp.syntax.shapes import as_goal, operands
 from plp.syntax.statements import negated_head
 from plp.syntax.writer import shown
@@ -32,7 +32,7 @@ def both_programs(
 ) -> Iterator[tuple[Program, Program]]:
     """The program of the actual world, and that of the one which the actions make."""
     with explaining_partial_settings():
-        yield twin_programs(program, completed(program, _settings(actions), budget))
+        yield twin_programs(program, completed(program, _settings(program, actions), budget))
 
 
 def joined(
@@ -76,11 +76,17 @@ def _added(twin: Twin, grounding: Grounding) -> list[list[int]]:
     return [list(islice(images, part.size)) for part in parts]
 
 
-def _settings(actions: list[Asked]) -> list[Setting]:
+def _settings(program: Program, actions: list[Asked]) -> list[Setting]:
     settings: dict[str, Setting] = {}
     for action in actions:
         span = action.span()
         for literal in operands(action.term, ","):
+            reading, value = as_likelihood(literal, program.is_measured), None
+            if reading and reading.name == "observation" and is_ground(reading):
+                literal, value = reading.args
+            elif program.is_measured(literal):
+                hint = f"give that too, as in {shown(literal)} = 1.5"
+                raise ProgramError(f"{shown(literal)} cannot be set without a value", span, hint)
             denied = negated_head(literal)
             atom, holds = as_goal(literal if denied is None else denied), denied is None
             if atom is None:
@@ -88,6 +94,9 @@ def _settings(actions: list[Asked]) -> list[Setting]:
             if holds and not is_ground(atom):
                 hint = "name each instance; only a negated atom may have variables"
                 raise ProgramError(f"{shown(atom)} cannot be set: it is not ground", span, hint)
-            if settings.setdefault(str(atom), Setting(atom, holds, span)).holds != holds:
+            earlier = settings.setdefault(str(atom), Setting(atom, holds, span, value))
+            if earlier.holds != holds:
                 raise ProgramError(f"{shown(atom)} is set both true and false", span)
+            if earlier.value != value:
+                raise ProgramError(f"{shown(atom)} is set to two values", span)
     return list(settings.values())

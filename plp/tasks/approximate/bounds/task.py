@@ -10,6 +10,7 @@ from plp.inference.brackets import Ranking
 from plp.inference.contenders import settle_from_the_top
 from plp.inference.context import Context
 from plp.inference.step_budgets import within
+from plp.lineage.rare import spell_out_far_tails
 from plp.tasks.approximate.bounds.deepening import Deepening
 from plp.tasks.approximate.bounds.refiner import tighten
 from plp.tasks.approximate.result import Bounds, bounds_from, why_stopped
@@ -28,6 +29,7 @@ def bounds(inquiry: Inquiry, ranking: Ranking, depth: int | None, context: Conte
             question = deepening.stay_at(depth or 0)
         if question is None:
             return deepening.bounds("")
+        spell_out_far_tails(question.lineage, "bounds")
         progress = Progress(question, ranking, context)
     except (LimitError, KeyboardInterrupt) as cause:
         if deepening.depth is None:

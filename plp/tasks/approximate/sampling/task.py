@@ -15,6 +15,7 @@ from plp.grounding.simulation import reads_previous_sample
 from plp.inference.brackets import Ranking
 from plp.inference.context import Context
 from plp.inference.step_budgets import within
+from plp.lineage.rare import spell_out_far_tails
 from plp.syntax.goals import Asked
 from plp.tasks.approximate.result import Estimates, Sample, Tally, why_stopped
 from plp.tasks.approximate.sampling.forward import ForwardSampler
@@ -133,6 +134,7 @@ def _from_grounding(
     grounding = question.grounding
     is_weighed = grounding and grounding.valuation and grounding.valuation.varies
     if not (is_estimate and grounding and (is_weighed or question.lineage.choices.squarings)):
+        spell_out_far_tails(question.lineage, "samples")
         return LineageSampler(question, request, context)
     from plp.tasks.approximate.sampling.batched import BatchedSampler
 
