@@ -287,7 +287,7 @@ class Model:
 
     def fit(
         self,
-        examples: Any,
+        examples: Any = None,
         *,
         columns: Sequence[Goal] | None = None,
         atom: str | None = None,
@@ -304,12 +304,13 @@ class Model:
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> Fit[Model]:
-        """The weights for the `t` labels that make the examples likeliest, and the model with them.
+        """The numbers for each `t(...)` that make the examples likeliest, and the model with them.
 
-        The examples are a file, a frame, or a list of mappings or of `(atom, bool)` lists. With
+        The examples are a file, a frame, or a list of mappings or of `(atom, value)` lists. With
         an `atom` such as `"same(left, right)"`, each row of a table has its arguments in those
         columns, and its truth in the column `label`. `weight` is a column, or has a number for each
-        example, and says how many times it counts.
+        example, and says how many times it counts. Without examples, the program's own evidence
+        and observations are the only one.
         """
         from plp.results.observations import ExampleLayout
         from plp.tasks.learning.task import Learning, fit

@@ -50,7 +50,7 @@ def flags_of(name: str, command: Command) -> Flags:
     if command.data_name:
         operands, files = f"{command.data_name}...", f"{command.data_name}; - is stdin"
         if command.reads_program:
-            operands, files = f"FILE {operands}", f"the program, then {files}"
+            operands, files = f"FILE [{operands}]", f"the program, then {files}"
     flags = Flags(
         f"plp {name}",
         usage=f"plp {name} {operands} [options]",
@@ -120,6 +120,4 @@ def _misuse(name: str, command: Command) -> str:
         return "--probability names a column of --facts"
     if name != "repl" and not command.files and not command.facts:
         return "name a FILE, or - for standard input"
-    if command.data_name and command.reads_program and not command.data:
-        return f"name the {command.data_name} after the program"
     return command.overwritten([*command.files, *command.python, *map(table_path, command.facts)])

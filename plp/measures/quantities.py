@@ -169,7 +169,7 @@ class Calculation:
             targets = slice(len(slots), len(slots) + len(members))
             slots.update({each: at for at, each in enumerate(members, len(slots))})
             is_log = kind[1] in (LOG, LOG_LIKELIHOOD, LOG_MASS)
-            self._steps.append(_Step(_function(*kind[1:]), members, operands, targets, is_log))
+            self._steps.append(_Step(function_of(*kind[1:]), members, operands, targets, is_log))
         self.size = len(slots)
         self._outputs = np.array([slots[each] for each in outputs], np.intp)
 
@@ -186,7 +186,7 @@ class Calculation:
         return values[self._outputs].T
 
 
-def _function(operation: str, subject: Any, arity: int) -> Callable[..., Any]:
+def function_of(operation: str, subject: Any, arity: int) -> Callable[..., Any]:
     """It takes a generator and the operands, and gives NaN where it is undefined."""
     if operation in (DRAW, LOG_LIKELIHOOD, LOG_MASS):
         return partial(_of_family, FAMILIES[subject], operation)

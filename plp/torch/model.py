@@ -16,6 +16,7 @@ from plp.model import Model
 from plp.results.keys import TermMap, term_map
 from plp.syntax.goals import Given, Goal, conditions
 from plp.tasks.learning.labels import stand_ins
+from plp.tasks.learning.parameters import names_of
 from plp.terms import Value
 from plp.torch.function import uncompiled
 from plp.torch.networks import NeuralNetwork, neural, predicted, refuse_unused
@@ -108,8 +109,9 @@ class NeuralModel(nn.Module):
     def weights(self) -> TermMap[float]:
         """The probability that each `t` label has now, by its head."""
         parameters, weights = self.learner.weights.current(self.model.program)
-        names = parameters.names()
-        return term_map([*names.values()], [weights[at] for at in names], self.model.operators)
+        named = parameters.named()
+        names = names_of([*named.values()])
+        return term_map(names, [weights[at] for at in named], self.model.operators)
 
     def learned(self) -> Model:
         """The model with those probabilities in the place of the labels."""

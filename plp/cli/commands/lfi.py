@@ -65,7 +65,7 @@ class LfiCommand(Command):
     def run(self, job: Job) -> Lines:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             fit = job.model.fit(
-                list(map(read_input, self.data)),
+                list(map(read_input, self.data)) or None,
                 atom=self.atom,
                 label=self.label,
                 weight=self.weight,

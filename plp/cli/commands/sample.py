@@ -174,10 +174,10 @@ class _SampleWriter:
         return self._line(listing, negation) if self._lists_false else "", self._line(listing, term)
 
     def _valued(self, listing: AnswerList, term: Value, value: Value) -> str:
-        """The line for an atom with a value. Evidence omits it, as `lfi` learns no such values."""
+        """The line for an atom with a value."""
         term = self._stripped(term)
         if self._command.as_evidence:
-            return self._line(listing, term)
+            return write_clause(Term("observation", term, value), listing.operators)
         return f"{write(term, listing.operators)} = {write_clause(value, listing.operators)}"
 
     def _line(self, listing: AnswerList, literal: Value) -> str:

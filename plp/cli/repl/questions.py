@@ -66,7 +66,7 @@ def read_question(state: ReplState, name: str, text: str) -> Command:
 def _take_operand(state: ReplState, command: Command, flags: Flags, operand: str) -> None:
     if command.data_name:
         command.data = words_in(operand)
-        if not command.data or "-" in command.data:
+        if "-" in command.data or not (command.data or command.reads_program):
             raise UsageError(f"name the {command.data_name}")
         return
     goals, given = question_in(operand, state.model.operators)

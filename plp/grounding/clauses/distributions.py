@@ -6,14 +6,14 @@ values, the linker derives one predicate from all of them, which gives the *case
 
 from collections.abc import Callable
 from itertools import count
-from typing import Final
+from typing import Final, cast
 
 from mypy_extensions import i64
 
 from plp.grounding.clauses.code import INHIBITORS, USER, Clause, key_of, space_of
 from plp.grounding.clauses.database import Database
 from plp.grounding.storage.cells import functor_of
-from plp.syntax.shapes import conjunction, name_anonymous
+from plp.syntax.shapes import conjunction, name_anonymous, variable_names
 from plp.syntax.statements import Statement
 from plp.terms import Term, Value, Var, compound, flatten, indicator, subterms, unflatten
 
@@ -21,6 +21,9 @@ CASES: Final = "$cases"
 # The terms that stand for a number that grounding does not know, and for one that a task supplies.
 UNKNOWN: Final = "$unknown"
 SUPPLIED: Final = "$input"
+# The input for a `t(...)` in a distribution: `'$t'(Position, Index, Start, Keys, Variables)`. The
+# variables are those in the keys of the whole label.
+TUNED: Final = "$t"
 
 
 def distribution_clauses(database: Database) -> list[Clause]:
@@ -56,6 +59,25 @@ def is_open(value: Value) -> bool:
     return isinstance(value, Term) and value.name in (UNKNOWN, SUPPLIED)
 
 
+def with_tuned(database: Database, label: Value, replace: Callable[[Term], Value]) -> Value:
+    """The distribution with something else for each `t(...)`, from left to right."""
+
+    def is_tuned(part: Value) -> bool:
+        return isinstance(part, Term) and part.name == "t" and not is_measured(database, part)
+
+    return with_parts(label, is_tuned, lambda part: replace(cast(Term, part)))
+
+
+def tuned_parts(database: Database, label: Value) -> list[Term]:
+    parts: list[Term] = []
+    with_tuned(database, label, lambda part: parts.append(part) or part)  # type: ignore[func-returns-value]
+    return parts
+
+
+def key_variables(parts: list[Term]) -> list[str]:
+    return [*dict.fromkeys(variable_names([list(part.args[1:]) for part in parts]))]
+
+
 def with_parts(
     value: Value, is_wanted: Callable[[Value], bool], replace: Callable[[Value], Value]
 ) -> Value:
@@ -70,6 +92,19 @@ def with_parts(
     return unflatten(tuple(kept))
 
 
+def _with_inputs(database: Database, label: Term, position: int, bound: list[str]) -> Term:
+    """A start that is a variable counts only if the body has it too."""
+    variables: list[Value] = [*map(Var, key_variables(tuned_parts(database, label)))]
+    indexes = count()
+
+    def supplied(part: Term) -> Value:
+        start, *keys = part.args
+        start = "none" if isinstance(start, Var) and start.name not in bound else start
+        return Term(SUPPLIED, Term(TUNED, position, next(indexes), start, keys, variables))
+
+    return cast(Term, with_tuned(database, label, supplied))
+
+
 def case_clause(database: Database, clause: Clause) -> Term:
     """`'$cases'(Head, case(Position, Head, Distribution)) :- Body`, with its parameters known."""
     written = clause.statement
@@ -80,8 +115,14 @@ def case_clause(database: Database, clause: Clause) -> Term:
     assert isinstance(label, Term)
     if database.predicate(key_of(database.store.functor_named(*indicator(head)), INHIBITORS)):
         goals.append(Term("\\+", Term("$inhibitors", head)))
-    if not all(isinstance(each, (int, float)) for each in label.args):
+    label = _with_inputs(database, label, clause.position, variable_names(statement.body))
+    has_several = not {*variable_names(label)} <= {*variable_names(head)}
+    if not all(isinstance(each, (int, float)) or is_open(each) for each in label.args):
         goals.append(Term("$library", Term("$resolved", label, Var(), Var("Label$"))))
         label = Var("Label$")
+    if has_several:  # To order them by their first proofs, a chain would be run along every path.
+        item = Term("-", "all", label)
+        collect = Term("$collect", "ordered_answers", item, conjunction(goals))
+        goals = [collect, "$distinct", Term("$firsts", "inf", item)]
     case = Term("case", clause.position, head, label)
     return compound(":-", (Term(CASES, head, case), conjunction(goals)), written.offset)

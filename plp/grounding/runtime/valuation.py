@@ -14,7 +14,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from plp.errors import EvidenceError, InexactError, PlpError, ProgramError
-from plp.grounding.clauses.distributions import SUPPLIED, UNKNOWN, is_measured, is_open, with_parts
+from plp.grounding.clauses.distributions import (
+    SUPPLIED,
+    TUNED,
+    UNKNOWN,
+    is_measured,
+    is_open,
+    with_parts,
+)
 from plp.grounding.clauses.flow import inspecting_clause
 from plp.grounding.runtime.arithmetic import is_arithmetic
 from plp.grounding.runtime.bags import Bag
@@ -47,6 +54,9 @@ _ROUNDING_EXCESS = 1e-6
 _STEPS_A_VALUE = 200
 _LARGEST = 1e308
 _MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<"}
+# The input that stands for an atom's own value, in the cases that are kept for learning.
+OWN_VALUE = "$own"
+_OWN = Term(SUPPLIED, OWN_VALUE)
 
 
 def valuation_of(runtime: Runtime) -> "Valuation":
@@ -69,6 +79,10 @@ class Valuation:
         self.varies = False
         self._thresholds = Thresholds(runtime, self.quantities, self.choices)
         self._pinned: dict[int, Value] = {}
+        # Learning weighs the observations itself. It gets each one's atom, value and cases.
+        self._is_learning = runtime.is_batched and runtime.chooser.weight_function is not None
+        self.readings: list[tuple[int, Value, list[LikelihoodCase]]] = []
+        self._by_label: dict[object, tuple[Amount, bool]] = {}
         # The atoms whose values were looked for in vain, and those whose readings have weighed.
         self._hidden: set[int] = set()
         self._weighed: set[int] = set()
@@ -106,12 +120,22 @@ class Valuation:
             store.functor_named("$case", 2), atom, self._runtime.database.encode(Var())
         )
         found = solve(store.wrap(store.functor_named("$library", 1), goal), position).distinct()
+        value = given = self._pinned[atom]
+        if self._is_learning and (is_open(value) or isinstance(value, (int, float))):
+            given = _OWN
         cases = []
         for index in range(found.count()):
-            origin = self._origin(decode(store, store.arg(store.arg(found.items[index], 0), 1)))
-            with self._placed(origin.position):
-                likelihood = self._likelihood(origin, self._pinned[atom])
+            case = store.arg(store.arg(found.items[index], 0), 1)
+            key = store.arg(case, 2) if given is _OWN else None
+            likelihood = self._by_label.get(key)
+            if key is None or likelihood is None:
+                origin = self._origin(decode(store, case))
+                with self._placed(origin.position):
+                    likelihood = self._by_label[key] = self._likelihood(origin, given)
             cases.append(LikelihoodCase(found.literal(index), *likelihood))
+        if self._is_learning:
+            self.readings.append((atom, value, cases))
+            return TRUE
         return self.choices.weigh(cases, position)
 
     def soften(self, evidence: int, literal: int, position: int) -> int:
@@ -300,6 +324,9 @@ class Valuation:
 
     def _opened(self, term: Term) -> Quantity:
         if term.name == SUPPLIED:
+            if indicator(term.args[0])[0] == TUNED and not self._is_learning:
+                hint = "learn it first, with `plp lfi` or model.fit"
+                raise ProgramError("the parameter t(...) is not a number", hint=hint)
             return self.quantities.of(INPUT, subject=flatten(term.args[0]))
         return self.quantities.all[cast(int, term.args[0])]
 

@@ -7,13 +7,19 @@ from typing import Any
 from plp.errors import EvidenceError, Source
 from plp.grounding.data.frames import Frame, as_python, frame_columns
 from plp.limits import Budget
-from plp.results.observations.collection import Collector, ExampleLayout, Examples, Vocabulary
+from plp.results.observations.collection import (
+    READING,
+    Collector,
+    ExampleLayout,
+    Examples,
+    Vocabulary,
+)
 from plp.results.observations.evidence import add_evidence
 from plp.results.observations.listed import add_listed
 from plp.results.observations.tables import add_columns, add_sheet
 from plp.syntax.reader import read_source
 
-__all__ = ["ExampleLayout", "Examples", "Vocabulary", "read_examples"]
+__all__ = ["READING", "ExampleLayout", "Examples", "Vocabulary", "read_examples"]
 
 
 def read_examples(
@@ -22,7 +28,8 @@ def read_examples(
     """Read a file or several, a frame, a mapping of columns, or an iterable of examples.
 
     With `layout.columns`, the data is an array or an iterable of rows that have a cell for each.
-    Without them, such rows of an atom's arguments have their label last.
+    Without them, such rows of an atom's arguments have their label last. None is one example
+    that observes nothing.
     """
     collector, frame, columns = (
         Collector(vocabulary, budget, layout),
@@ -36,7 +43,9 @@ def read_examples(
         data = _cells("", data)
         if data and not _is_file(data[0]):
             columns = [*map(str, range(len(_cells("of row 1", data[0]))))]
-    if frame and frame.names and columns is None:
+    if data is None:
+        collector.add([])
+    elif frame and frame.names and columns is None:
         add_columns(collector, *frame)
     elif columns is not None:
         add_columns(collector, list(columns), _transposed(data, frame, len(columns)))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,18 +22,26 @@ from plp.syntax.writer import shown
 from plp.terms import Term, Value, flatten, indicator, is_ground
 
 UNOBSERVED = -1
+# Among the atoms: `'$reading'(Atom)` for its number, `'$reading'(Atom, Value)` for another value.
+READING = "$reading"
+DISTRIBUTION_HINT = "to observe a number, give its atom a distribution, as in x ~ normal(0,1)"
 _STEPS_AN_OBSERVATION = 10
+
+# With a number, it is a reading, or one of the two likelihoods of soft evidence.
+Observation: TypeAlias = int | tuple[int, float]
 
 
 class Vocabulary(NamedTuple):
     """How atoms are written. A column named after a predicate of arity 1 holds its argument.
 
-    `terms` lists the clauses or atoms whose constants such a column may hold.
+    `terms` lists the clauses or atoms whose constants such a column may hold. `is_measured` tells
+    the atoms that have values. Without it, examples have only truths.
     """
 
     operators: Operators
     predicates: Collection[tuple[str, int]] = ()
     terms: Callable[[], Iterable[Value]] = tuple
+    is_measured: Callable[[Value], bool] | None = None
 
 
 class ExampleLayout(NamedTuple):
@@ -68,6 +76,8 @@ class Examples:
     origins: list[Origin]
     # How many times each example counts, if that was said.
     weights: list[float] | None = None
+    # The number of each observation, if any has one. It is NaN for a plain truth.
+    numbers: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -105,6 +115,9 @@ class Collector:
         self._observations = array("q")
         self._bounds = array("q", [0])
         self._origins = [Origin(0)]
+        self._observed_numbers = array("d")  # Up to the last example that has any.
+        self._has_numbers = False
+        self._measured: dict[object, Value | None] = {}
 
     @cached_property
     def constants(self) -> set[object]:
@@ -127,6 +140,37 @@ class Collector:
             self._texts[goal] = self.of_term(asked(goal, self.vocabulary.operators).term, True)
         return self._texts[goal] ^ (not holds)
 
+    def measured(self, goal: object) -> "Value | None":
+        """The atom that a caller's goal is, if it has a value."""
+        operators, _, _, is_measured = self.vocabulary
+        if is_measured is None:
+            return None
+        key = goal if isinstance(goal, (str, Term)) else repr(goal)
+        if key not in self._measured:
+            atom = asked(goal, operators).term
+            self._measured[key] = atom if is_measured(atom) else None
+        return self._measured[key]
+
+    def reading(self, atom: Value, value: Value) -> tuple[int, float]:
+        if not is_ground([atom, value]):
+            raise EvidenceError(f"{shown(Term('observation', atom, value))} is not ground")
+        self._has_numbers = True
+        if not isinstance(value, (int, float)):
+            return self.of_term(Term(READING, atom, value), True), 0.0
+        if not abs(value) < 1e300:
+            raise EvidenceError(f"the value of {shown(atom)} is not a finite number")
+        return self.of_term(Term(READING, atom), True), value
+
+    def soft(self, goal: Value, weights: Sequence[Value]) -> list[tuple[int, float]]:
+        """The likelihoods if the goal holds and if not."""
+        if self.vocabulary.is_measured is None:
+            raise EvidenceError("only learning takes soft evidence in its examples")
+        self._has_numbers = True
+        holds = self.of_term(goal, True)
+        return [
+            *zip([holds, holds ^ 1], [weight_in(it, "likelihood") for it in weights], strict=True)
+        ]
+
     def of_term(self, atom: Value, holds: bool) -> int:
         while isinstance(atom, Term) and atom.name in NEGATIONS and len(atom.args) == 1:
             atom, holds = atom.args[0], not holds
@@ -139,16 +183,29 @@ class Collector:
             self._atoms.append(atom)
         return 2 * self._numbers[key] + holds
 
-    def add(self, observations: Iterable[int]) -> None:
+    def add(self, observations: Sequence[Any]) -> None:
+        if self._has_numbers:
+            self._pad_numbers()
+            pairs = [each if type(each) is tuple else (each, math.nan) for each in observations]
+            self._observed_numbers.extend([number for _, number in pairs])
+            observations = [observation for observation, _ in pairs]
         self._observations.extend(observations)
         self._bounds.append(len(self._observations))
         self.budget.spend(_STEPS_AN_OBSERVATION * (1 + self._bounds[-1] - self._bounds[-2]))
 
-    def add_rows(self, rows: NDArray[np.int64]) -> None:
+    def add_rows(self, rows: NDArray[np.int64], numbers: NDArray[np.float64] | None = None) -> None:
         """Add an example for each row, whose cells are observations or UNOBSERVED."""
         known = rows != UNOBSERVED
+        if numbers is not None:
+            self._pad_numbers()
+            self._observed_numbers.frombytes(numbers[known].tobytes())
         self._bounds.frombytes((self._bounds[-1] + known.sum(axis=1).cumsum()).tobytes())
         self._observations.frombytes(rows[known].tobytes())
+
+    def _pad_numbers(self) -> None:
+        self._observed_numbers.extend(
+            [math.nan] * (len(self._observations) - len(self._observed_numbers))
+        )
 
     def examples(self) -> Examples:
         observations, bounds = np.array(self._observations), np.array(self._bounds)
@@ -156,6 +213,9 @@ class Collector:
             Examples(self._atoms, observations, bounds, self._origins),
             self.layout.weight,
         )
+        if self._has_numbers:
+            self._pad_numbers()
+            examples.numbers = np.asarray(self._observed_numbers)
         if weight is not None:
             if not isinstance(weight, (str, Iterable)):
                 raise EvidenceError(f"the weight is a column or a list, not {weight!r:.40}")
@@ -168,13 +228,17 @@ class Collector:
         return examples
 
 
-def weight_in(cell: Any) -> float:
+def weight_in(cell: Any, name: str = "weight") -> float:
     number = (
         read_decimal(cell.strip()) if isinstance(cell, str) and is_number(cell.strip()) else cell
     )
     if not isinstance(number, Real) or not 0 <= float(number) < math.inf:
-        raise EvidenceError(f"a weight is a number from 0 up, not {cell!r:.40}")
+        raise EvidenceError(f"a {name} is a number from 0 up, not {cell!r:.40}")
     return float(number)
+
+
+def is_truth(cell: object) -> bool:
+    return type(cell) is bool or isinstance(cell, np.bool_)
 
 
 def truth(cell: object) -> bool | None:
@@ -185,4 +249,5 @@ def truth(cell: object) -> bool | None:
         return None
     if not hasattr(cell, "__len__") and cell in (True, False):
         return bool(cell)
-    raise EvidenceError(f"{cell!r:.40} is not True, False or None")
+    hint = DISTRIBUTION_HINT if isinstance(cell, Real) else ""
+    raise EvidenceError(f"{cell!r:.40} is not True, False or None", hint=hint)

@@ -1,7 +1,7 @@
-"""ProbLog's files of examples: small programs of `evidence`, with a line of dashes between them."""
+"""ProbLog's files of examples: programs of `evidence` and `observation`, with dashes between."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 
@@ -10,7 +10,7 @@ from plp.grounding.program import add_clauses, empty_program
 from plp.inference.goals import grounded
 from plp.inference.marginals import solve
 from plp.lineage.literals import TRUE
-from plp.results.observations.collection import Collector
+from plp.results.observations.collection import DISTRIBUTION_HINT, Collector, Observation
 from plp.syntax.reader import read_clauses
 from plp.syntax.shapes import shaped
 from plp.syntax.writer import shown
@@ -18,7 +18,7 @@ from plp.terms import Term, Value, Var
 
 _SEPARATOR = re.compile(r"\n[ \t]*---.*")  # A pattern that starts with ^ is far slower to find.
 _LONE_RETURN = re.compile(r"\r(?!\n)")
-_OBSERVED = "$observed"
+_OBSERVED, _VALUE = "$observed", "$value"
 
 
 def add_evidence(collector: Collector, source: Source) -> None:
@@ -57,7 +57,7 @@ class _EvidenceReader:
         self._collector = collector
         self._line = cache(lambda line: self._facts(Source("", line)))
 
-    def example(self, text: str) -> list[int] | None:
+    def example(self, text: str) -> list[Observation] | None:
         """Return an example's observations, or None if it has no clauses."""
         try:
             stated = list(chain.from_iterable(map(self._line, text.split("\n"))))
@@ -67,7 +67,7 @@ class _EvidenceReader:
             stated = self._program(text)
         return [each for each in stated if each is not None] if stated else None
 
-    def _program(self, text: str) -> list[int | None]:
+    def _program(self, text: str) -> list[Observation | None]:
         source, budget = Source("", text), self._collector.budget
         clauses = list(read_clauses(source, self._collector.vocabulary.operators))
         rules = [rule for clause in clauses if (rule := shaped(clause, ":-", 2))]
@@ -80,10 +80,10 @@ class _EvidenceReader:
         if found.lineage.choices.count() or any(each != TRUE for each in found.answers):
             raise EvidenceError("what an example observes cannot be uncertain")
         answers = map(found.answer_value, range(found.answers.size))
-        return [None, *(self._observation(each) for each in answers if isinstance(each, Term))]
+        return [None, *chain(*(self._observations(it) for it in answers if isinstance(it, Term)))]
 
-    def _facts(self, source: Source) -> list[int | None]:
-        stated = []
+    def _facts(self, source: Source) -> list[Observation | None]:
+        stated: list[Observation | None] = []
         for clause in read_clauses(source, self._collector.vocabulary.operators):
             self._collector.budget.spend(200)
             try:
@@ -91,20 +91,30 @@ class _EvidenceReader:
                 if observed is None:
                     hint = "observe an atom with evidence(Atom, true); facts belong in the model"
                     raise EvidenceError(f"{shown(clause)} is not evidence", hint=hint)
-                stated.append(self._observation(observed))
+                stated += self._observations(observed)
             except EvidenceError as error:
                 error.span = Span(source, max(clause.offset, 0))
                 raise
         return stated
 
-    def _observation(self, observed: Term) -> int | None:
-        atom, holds = observed.args
+    def _observations(self, observed: Term) -> Sequence[Observation | None]:
+        collector, (atom, holds) = self._collector, observed.args
+        if value := shaped(holds, _VALUE, 1):
+            if not collector.measured(atom):
+                raise EvidenceError(
+                    f"{shown(atom)} has no value to observe", hint=DISTRIBUTION_HINT
+                )
+            return [collector.reading(atom, value.args[0])]
+        if likelihoods := shaped(holds, "likelihood", 2):
+            return collector.soft(atom, likelihoods.args)
         if holds not in ("true", "false", "none"):
             raise EvidenceError(f"evidence is true, false or none, but this is {shown(holds)}")
-        return None if holds == "none" else self._collector.of_term(atom, holds == "true")
+        return [None if holds == "none" else collector.of_term(atom, holds == "true")]
 
 
 def _as_observed(head: Value) -> Term | None:
+    if reading := shaped(head, "observation", 2):
+        return Term(_OBSERVED, reading.args[0], Term(_VALUE, reading.args[1]))
     stated = shaped(head, "evidence", 1) or shaped(head, "evidence", 2)
     return Term(_OBSERVED, *[*stated.args, "true"][:2]) if stated else None
 

@@ -1,15 +1,17 @@
 """Examples as the rows of a table.
 
 A column is named after a ground atom, and holds its truth value. Or it is named after an atom with
-one variable, such as `weather(_)`, and holds the argument for which that atom is true.
+one variable, such as `weather(_)`, and holds the argument for which that atom is true. The
+column of an atom that has a distribution holds its value.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plp.errors import EvidenceError, LimitError, PlpError, Source, Span
 from plp.grounding.data.cells import read_cell
@@ -18,9 +20,18 @@ from plp.grounding.data.delimited import Delimited, trimmed
 from plp.grounding.data.frames import as_python
 from plp.grounding.data.tables import DataTable, name_and_columns
 from plp.grounding.data.typed import is_missing
-from plp.results.observations.collection import UNOBSERVED, Collector, truth, weight_in
+from plp.results.observations.collection import (
+    DISTRIBUTION_HINT,
+    UNOBSERVED,
+    Collector,
+    Observation,
+    is_truth,
+    truth,
+    weight_in,
+)
 from plp.syntax.goals import asked
-from plp.terms import Term, Value, Var, as_value, flatten, normalized, unflatten
+from plp.syntax.writer import shown
+from plp.terms import Term, Value, Var, as_value, compound, flatten, normalized, unflatten
 
 T = TypeVar("T")
 
@@ -46,15 +57,21 @@ def add_columns(
     if isinstance(layout.weight, str):
         collector.weights += table.read(table.take(layout.weight), weight_in)
     if layout.atom is not None:
-        collector.add_rows(np.array(_labelled(collector, table, layout.atom), np.int64)[:, None])
+        observations, values = _split(_labelled(collector, table, layout.atom))
+        collector.add_rows(observations[:, None], None if values is None else values[:, None])
         return
     rows = np.empty((len(columns[0]) if columns else 0, len(table.left)), np.int64)
+    numbers = None
     for place, at in enumerate(table.left):
         with table.blaming(at):
             column = _ObservedColumn(collector, names[at])
-        rows[:, place] = table.read(at, column.observation)
+        if column.measured is None:
+            rows[:, place] = table.read(at, column.observation)
+        else:
+            numbers = np.full(rows.shape, np.nan) if numbers is None else numbers
+            rows[:, place], numbers[:, place] = _readings_in(collector, table, at, column.measured)
         collector.budget.spend(len(rows))
-    collector.add_rows(rows)
+    collector.add_rows(rows, numbers)
 
 
 class _NamedColumns:
@@ -93,6 +110,18 @@ class _NamedColumns:
                 results.append(known[key])
         return results
 
+    def plain_numbers(self, at: int) -> NDArray[np.float64] | None:
+        """A column at once, if it has only finite numbers and gaps. Those become NaN."""
+        cells = self._columns[at]
+        types = set(map(type, cells))
+        if types == {str}:
+            cells = [cell or "nan" for cell in cells]
+        if types == {str} or types <= {float, int, type(None)}:
+            with suppress(ValueError, OverflowError):
+                numbers = np.array(cells, float)
+                return None if np.isinf(numbers).any() else numbers
+        return None
+
     @contextmanager
     def blaming(self, at: int) -> Iterator[None]:
         self._row = -1
@@ -109,18 +138,64 @@ class _NamedColumns:
         return self._span(row) if self._span else None
 
 
-def _labelled(collector: Collector, table: _NamedColumns, atom: str) -> list[int]:
+def _labelled(collector: Collector, table: _NamedColumns, atom: str) -> list[Observation]:
     """An observation for each row. A bare name takes all the columns but the label's."""
     name, wanted = name_and_columns(atom)
     arguments, label = [*map(table.take, wanted or [])], collector.layout.label
     if label is None and not table.left:
         raise EvidenceError("the examples have no column for their label")
-    truths = table.read(table.left.pop() if label is None else table.take(label), _truth_in)
+    label_at = table.left.pop() if label is None else table.take(label)
     cells = [table.read(at, partial(_argument_in, collector)) for at in arguments or table.left]
+    if collector.measured(compound(name, (Var(),) * len(cells))):
+        values = table.read(label_at, partial(_value_in, collector))
+        return [
+            UNOBSERVED if None in args else _reading(collector, compound(name, tuple(args)), value)
+            for value, *args in zip(values, *cells, strict=True)
+        ]
+    truths = table.read(label_at, _truth_in)
     return [
         UNOBSERVED if holds is None or None in args else collector.of_term(Term(name, *args), holds)
         for holds, *args in zip(truths, *cells, strict=True)
     ]
+
+
+def _readings_in(
+    collector: Collector, table: _NamedColumns, at: int, atom: Value
+) -> tuple[NDArray[np.int64], NDArray[np.float64] | float]:
+    numbers = table.plain_numbers(at)
+    if numbers is not None:
+        is_missing = np.isnan(numbers)
+        observation = UNOBSERVED if is_missing.all() else collector.reading(atom, 0)[0]
+        return np.where(is_missing, UNOBSERVED, observation), numbers
+    found = table.read(at, lambda cell: _reading(collector, atom, _value_in(collector, cell)))
+    observations, numbers = _split(found)
+    return observations, np.nan if numbers is None else numbers
+
+
+def _split(found: list[Observation]) -> tuple[NDArray[np.int64], NDArray[np.float64] | None]:
+    """The observations, and their numbers if any has one."""
+    if tuple not in set(map(type, found)):
+        return np.array(found, np.int64), None
+    pairs = np.array([each if isinstance(each, tuple) else (each, np.nan) for each in found])
+    return pairs[:, 0].astype(np.int64), pairs[:, 1]
+
+
+def _reading(collector: Collector, atom: Value, value: "Value | None") -> Observation:
+    if value is None:
+        return UNOBSERVED
+    if isinstance(value, bool):
+        return collector.of_term(atom, value)
+    return collector.reading(atom, value)
+
+
+def _value_in(collector: Collector, cell: Any) -> "Value | None":
+    """A number, a constant of the program, or else whether the atom has a value at all."""
+    if is_truth(cell) or (isinstance(cell, str) and cell.strip().lower() in ("true", "false")):
+        return _truth_in(cell)
+    value = _argument_in(collector, cell)
+    if isinstance(value, str) and value not in collector.constants:
+        raise EvidenceError(f"{cell!r:.40} is not a number", hint="leave an unknown cell empty")
+    return value
 
 
 def add_sheet(collector: Collector, source: Source) -> None:
@@ -162,14 +237,20 @@ class _ObservedColumn:
 
     def __init__(self, collector: Collector, name: object) -> None:
         self._collector = collector
-        self._parts = flatten(self._atom(name))
+        atom = self._atom(name)
+        self._parts = flatten(atom)
         self._holes = [at for at, part in enumerate(self._parts) if isinstance(part, Var)]
         if len(self._holes) > 1 or self._holes == [0]:
             hint = "name it after an atom with at most one variable, or remove it"
             raise EvidenceError("this is not an atom", hint=hint)
+        is_measured = collector.vocabulary.is_measured
+        self.measured = atom if is_measured and is_measured(atom) else None
+        if self.measured is not None and self._holes:
+            hint = "name a column after each ground atom, or give its arguments with --atom"
+            raise EvidenceError(f"{shown(atom)} has a value for each argument", hint=hint)
 
     def _atom(self, name: object) -> Value:
-        operators, predicates, _ = self._collector.vocabulary
+        operators, predicates, *_ = self._collector.vocabulary
         name = normalized(name) if isinstance(name, str) else name
         for spelling in (name, name.lower()) if isinstance(name, str) else ():
             if (spelling, 0) in predicates:
@@ -218,6 +299,7 @@ def _written_truth(cell: str) -> bool | None:
         return bool(read_decimal(cell))
     if cell.lower() not in _TRUTHS:
         hint = "name a column of values as in weather(_), and remove one that observes nothing"
+        hint += f"; {DISTRIBUTION_HINT}" if is_number(cell) else ""
         raise EvidenceError(f"{cell!r:.40} is not true, false, 1, 0 or empty", hint=hint)
     return _TRUTHS[cell.lower()]
 

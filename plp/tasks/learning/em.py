@@ -32,16 +32,17 @@ _SAME_POINT = 1e-4  # A run that comes back this close shows that no direction i
 # multiples of the tolerance.
 _NOISE, _RELATIVE_NOISE, _TOLERANCES = 1e-6, 1e-12, 10
 
-Expectation: TypeAlias = Callable[[Floats], tuple[float, Floats]]
+Expectation: TypeAlias = Callable[[Floats], tuple[float, Floats, Floats]]
 
 
 class Simplices:
-    """The weights of each distribution add up to its mass."""
+    """The weights of each distribution add up to its mass. Some `free` coordinates follow them."""
 
-    def __init__(self, parameters: Parameters) -> None:
-        sizes = [len(each.parameters) for each in parameters.distributions]
+    def __init__(self, parameters: Parameters, free: int) -> None:
+        self.count = parameters.count
+        sizes = [len(each.parameters) for each in parameters.distributions] + [1] * free
         self._owner = np.repeat(np.arange(len(sizes)), sizes)
-        masses = [each.labels.mass for each in parameters.distributions]
+        masses = [each.labels.mass for each in parameters.distributions] + [0.0] * free
         self.mass: Floats = np.repeat(masses, sizes)
 
     def totals(self, values: Floats) -> Floats:
@@ -49,9 +50,13 @@ class Simplices:
         return np.bincount(self._owner, values)[self._owner].astype(float, copy=False)
 
     def scaled(self, shares: Floats, otherwise: Floats) -> Floats:
-        """Weights in proportion to the shares; `otherwise`, where a distribution has none."""
+        """Weights in proportion to the shares; `otherwise`, where a distribution has none.
+
+        The free coordinates are those of `otherwise` too.
+        """
         totals = self.totals(shares)
         weights: Floats = np.divide(self.mass * shares, totals, otherwise.copy(), where=totals > 0)
+        weights[self.count :] = otherwise[self.count :]
         return weights
 
 
@@ -74,7 +79,7 @@ class EmRun(NamedTuple):
 
 
 class EmOptimiser(NamedTuple):
-    """Runs EM. `expect` gives the log-likelihood of some weights, and their expected counts.
+    """Runs EM. `expect` gives the log-likelihood, the counts, and the next free coordinates.
 
     The `prior` is added to each count, and its logarithm to the objective.
     """
@@ -107,18 +112,21 @@ class EmOptimiser(NamedTuple):
                 else:
                     longest = max(1.0, length / _LEAP_GROWTH)
                 advance(self._at(point.following))
-            if point.objective - first.objective < tolerance and not _has_growing_weight(point):
+            if point.objective - first.objective < tolerance and not _has_growing_weight(
+                point, self.simplices.count
+            ):
                 return EmRun(point, history, True)
         return EmRun(point, history, _is_fixed(point))
 
     def _at(self, weights: Floats) -> Iterate:
         self.budget.spend(_STEPS_A_PARAMETER * len(weights) + 1000)
         objective = 0.0
-        log_likelihood, counts = self.expect(weights)
+        log_likelihood, counts, free = self.expect(weights)
         if self.prior:
             with np.errstate(divide="ignore"):
                 objective = self.prior * float(np.log(weights[self.simplices.mass > 0]).sum())
         following = self.simplices.scaled(counts + self.prior, weights)
+        following[self.simplices.count :] = free
         return Iterate(weights, log_likelihood, objective + log_likelihood, counts, following)
 
     def _leap(self, first: Iterate, second: Iterate, longest: float) -> tuple[float, Floats]:
@@ -128,8 +136,9 @@ class EmOptimiser(NamedTuple):
         speed, braking = float(np.linalg.norm(step)), float(np.linalg.norm(bend))
         length = longest if speed >= longest * braking else max(1.0, speed / braking)
         end = first.weights + 2 * length * step + length**2 * bend
-        end = np.where(second.following > 0, np.maximum(end, _LEAST_SHARE * second.following), 0)
-        return length, self.simplices.scaled(end, second.following)
+        kept = np.where(second.following > 0, np.maximum(end, _LEAST_SHARE * second.following), 0)
+        end[: self.simplices.count] = second.following[: self.simplices.count]
+        return length, self.simplices.scaled(kept, end)
 
 
 def past_saddles(
@@ -169,12 +178,14 @@ def _perturbations(weights: Floats, simplices: Simplices, random: Random) -> Ite
     lifted = np.maximum(weights, _LIFT * simplices.mass)
     shares = np.array([random.uniform(-_JITTER, _JITTER) for _ in weights])
     for sign in (1, -1):
-        yield simplices.scaled(lifted * (1 + sign * shares), weights)
+        moved = np.append(weights[: simplices.count], (weights + sign * shares)[simplices.count :])
+        yield simplices.scaled(lifted * (1 + sign * shares), moved)
 
 
 def _is_fixed(point: Iterate) -> bool:
-    return bool((abs(point.following - point.weights) <= _ROUNDING * point.weights).all())
+    return bool((abs(point.following - point.weights) <= _ROUNDING * abs(point.weights)).all())
 
 
-def _has_growing_weight(point: Iterate) -> bool:
-    return bool(((point.weights < _SMALL) & (point.following > _GROWING * point.weights)).any())
+def _has_growing_weight(point: Iterate, count: int) -> bool:
+    weights, following = point.weights[:count], point.following[:count]
+    return bool(((weights < _SMALL) & (following > _GROWING * weights)).any())

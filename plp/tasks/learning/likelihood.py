@@ -12,7 +12,6 @@ data, and it takes far fewer steps: on complete data, one.
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,8 @@ from numpy.typing import NDArray
 
 from plp.arrays import Ints, ints_of
 from plp.circuit.batch.cpu import evaluate
-from plp.circuit.batch.schedule import Schedule, scheduled
-from plp.circuit.batch.tape import MINUS_ONE, Floats, Slots, Tape, slots_of
+from plp.circuit.batch.schedule import Schedule
+from plp.circuit.batch.tape import Floats, Tape, slots_of
 from plp.circuit.circuit import FlatCircuit
 from plp.compiler.compiler import Compiler
 from plp.errors import ProgramError
@@ -29,10 +28,8 @@ from plp.inference.context import Context, Engine
 from plp.inference.parallel.shipping import Shipped
 from plp.inference.parallel.workers import Workers
 from plp.limits import Budget
-from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage
 from plp.lineage.literals import negate
-
-FIXED = -1
+from plp.tasks.learning.tapes import agreement, counting, include, with_weights
 
 _SAMPLE = 3
 # How many examples' worth of work the one circuit may take, and of products it may have. Vector
@@ -119,9 +116,7 @@ class Likelihood:
 
 def _run(shared: tuple[Floats, int], batch: ExampleBatch, budget: Budget) -> tuple[Floats, Floats]:
     (weights, threads), (schedule, rows) = shared, batch
-    constants = schedule.constants.copy()
-    constants[MINUS_ONE + 1 :][: len(weights)] = weights
-    outputs = evaluate(replace(schedule, constants=constants), rows.astype(float), budget, threads)
+    outputs = evaluate(with_weights(schedule, weights), rows.astype(float), budget, threads)
     return outputs[:, : -len(weights)].ravel(), outputs[:, -len(weights) :].sum(axis=0)
 
 
@@ -154,12 +149,15 @@ def _compiled(problem: Problem, cases: Sequence[Case], context: Context) -> list
 
 
 def _separately(problem: Problem, cases: Sequence[Case], budget: Budget) -> ExampleBatch:
-    compiler, tape = Compiler(problem.shipped.lineage, budget, problem.engine, smooth=False), Tape()
+    lineage = problem.shipped.lineage
+    compiler, tape = Compiler(lineage, budget, problem.engine, smooth=False), Tape()
     roots = [int(compiler.conjunction(problem.literals(case))) for case in cases]
     parameters = tape.constants(np.zeros(problem.parameter_count))
-    image = _include(tape, compiler.finish(), problem, parameters, slots_of([]))
+    image = include(
+        tape, compiler.finish(), lineage, problem.parameter_of, parameters, slots_of([])
+    )
     counts = tape.constants([case.copies for case in cases])
-    return ExampleBatch(_counting(tape, image[roots], counts, parameters, budget), np.empty((1, 0)))
+    return ExampleBatch(counting(tape, image[roots], counts, parameters, budget), np.empty((1, 0)))
 
 
 def _together(
@@ -167,7 +165,8 @@ def _together(
 ) -> list[ExampleBatch] | None:
     """Batches on one circuit for all the cases, or None if it exceeds the steps or products."""
     budget, lineage = context.budget, problem.shipped.lineage
-    required = problem.evidence + [_agreement(lineage, atom) for atom in problem.atoms.tolist()]
+    guesses = [agreement(lineage, [[negate(atom)], [atom]]) for atom in problem.atoms.tolist()]
+    required = problem.evidence + guesses
 
     def compiled(limited: Context) -> tuple[FlatCircuit, int]:
         compiler = limited.compiler(lineage)
@@ -180,8 +179,8 @@ def _together(
     tape = Tape()
     parameters = tape.constants(np.zeros(problem.parameter_count))
     copies, observations = tape.inputs(1), tape.inputs(2 * len(problem.atoms))
-    image = _include(tape, circuit, problem, parameters, observations)
-    schedule = _counting(tape, image[[root]], copies, parameters, budget)
+    image = include(tape, circuit, lineage, problem.parameter_of, parameters, observations)
+    schedule = counting(tape, image[[root]], copies, parameters, budget)
 
     are_counts = all(case.copies % 1 == 0 and case.copies < 1 << 31 for case in cases)
     budget.reserve((4 if are_counts else 8) * len(cases) * len(observations))
@@ -193,42 +192,3 @@ def _together(
     wanted = max(_ENOUGH_ROWS, _PRODUCTS_OF_A_BATCH // (len(schedule.left) + 1))
     size = max(_LEAST_ROWS, min(fitting, wanted))
     return [ExampleBatch(schedule, rows[at : at + size]) for at in range(0, len(rows), size)]
-
-
-def _agreement(lineage: Lineage, literal: int) -> int:
-    """A new atom, which holds where a new choice guesses the literal's value.
-
-    The guess matters in every world, so no circuit leaves it out, and its two weights may be any.
-    """
-    choices, agrees = lineage.choices, lineage.new_atom(NO_TERM)
-    for value in (negate(literal), literal):
-        lineage.push(value)
-        lineage.push(choices.add_outcome(0.5, NO_TERM, choices.outcome_count()))
-        lineage.close_rule(agrees, NO_CLAUSE)
-    choices.close(NO_CLAUSE, NO_TERM)
-    return agrees
-
-
-def _include(
-    tape: Tape, circuit: FlatCircuit, problem: Problem, parameters: Slots, observations: Slots
-) -> Slots:
-    """Put a circuit on the tape. A leaf reads a parameter, a fixed weight or an observation."""
-    outcomes, own_count = slots_of(circuit.leaf_outcome), len(problem.parameter_of)
-    is_own = outcomes < own_count
-    own = outcomes[is_own]
-    sources = parameters[problem.parameter_of[own]]
-    is_fixed = problem.parameter_of[own] == FIXED
-    weights = np.asarray(problem.shipped.lineage.choices.weight)
-    sources[is_fixed] = tape.constants(weights[own[is_fixed]])
-    leaves = np.empty_like(outcomes)
-    leaves[is_own], leaves[~is_own] = sources, observations[outcomes[~is_own] - own_count]
-    return tape.include(circuit, leaves)
-
-
-def _counting(
-    tape: Tape, roots: Slots, counts: Slots, parameters: Slots, budget: Budget
-) -> Schedule:
-    """Schedule the log-probabilities, and the expected counts: weight times derivative."""
-    gradients = tape.derivatives(roots, tape.quotients(counts, roots))[parameters]
-    outputs = np.append(roots, tape.products(gradients, parameters))
-    return scheduled(tape, outputs, np.arange(len(outputs)) < len(roots), budget)

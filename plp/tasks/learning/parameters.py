@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import fsum
 from random import Random
+from typing import NamedTuple
 
 from plp.errors import ProgramError, Span
 from plp.grounding.program import LabelledClause, Program
@@ -21,6 +22,17 @@ from plp.terms import Term, Value, Var, flatten, is_ground, joined
 
 _DIGITS = 15
 _STEPS_A_CHOICE = 100
+
+
+class NamedLabel(NamedTuple):
+    """Something to learn: its `t(...)`, what it is the number of, and the body of its clause."""
+
+    label: Value
+    head: Value
+    body: Value
+
+    def rule(self) -> Value:
+        return _rule(self.head, self.body)
 
 
 class ParameterGroup:
@@ -64,34 +76,39 @@ class ParameterGroup:
 
 
 class Parameters:
-    """The parameters of a lineage that was grounded with `stand_ins` as its weight function."""
+    """The parameters of a lineage that was grounded with `stand_ins` as its weight function.
+
+    Those of the `others` are shared with it. `of_outcomes` has each one's parameters by outcome.
+    """
 
     def __init__(
-        self, program: Program, lineage: Lineage, budget: Budget, normalize: bool = True
+        self,
+        program: Program,
+        lineage: Lineage,
+        budget: Budget,
+        normalize: bool = True,
+        others: Sequence[Lineage] = (),
     ) -> None:
         self._program = program
         self._normalize = normalize
         clauses = tunable_clauses(program)
         self._found: dict[tuple[int, tuple[object, ...]], ParameterGroup] = {}
-        for choice in range(lineage.choices.count()):
-            clause = clauses.get(lineage.choices.clause[choice])
-            labels = lineage.symbols.labels(choice)
-            budget.spend(_STEPS_A_CHOICE)
-            if clause is not None:
-                self._distribution(clause, labels).choices.append(choice)
-            elif any(map(tuned, labels)):
-                span = lineage.clause_span(lineage.choices.clause[choice])
-                raise ProgramError("t(...) must be written out as a label in the program", span)
+        members = [[*self._members(each, clauses, budget)] for each in (lineage, *others)]
         for position in clauses.keys() - {position for position, _ in self._found}:
             self._add_unreached(clauses[position])
         self.distributions = sorted(self._found.values(), key=lambda each: each.clause.position)
         self.count = 0
-        self.of_outcome: dict[int, int] = {}
         for each in self.distributions:
             each.first, self.count = self.count, self.count + len(each.labels.learned)
-            for first in map(lineage.choices.start, each.choices):
-                outcomes = [first + at for at in each.labels.learned]
-                self.of_outcome.update(zip(outcomes, each.parameters, strict=True))
+        self.of_outcomes = [
+            {
+                first + at: parameter
+                for first, each in found
+                for parameter, at in enumerate(each.labels.learned, each.first)
+            }
+            for found in members
+        ]
+        self.of_outcome = self.of_outcomes[0]
 
     def start(self, random: Random | None = None) -> list[float]:
         """A weight for each parameter, from which to begin."""
@@ -108,25 +125,14 @@ class Parameters:
             for parameter, head in zip(each.parameters, each.labels.starts, strict=False):
                 yield parameter, each, head
 
-    def names(self) -> dict[int, Value]:
-        """The head of each parameter; where heads are alike, its rule; and then with a count."""
-        heads = [(at, each.statement.heads[head], each) for at, each, head in self.heads()]
-        uses = Counter(flatten(head) for _, head, _ in heads)
-        seen: Counter[tuple[object, ...]] = Counter()
-        names = {}
-        for parameter, head, each in heads:
-            name = head if uses[flatten(head)] == 1 else _rule(head, each.statement.body)
-            seen[key := flatten(name)] += 1
-            names[parameter] = name if seen[key] == 1 else Term("-", name, seen[key])
-        return names
-
-    def labelled(self) -> list[Value]:
-        """The labelled head of each parameter; and where heads are alike, its rule."""
-        heads = [(each.labelled(head), each.statement.body) for _, each, head in self.heads()]
-        uses = Counter(flatten(head.args[1]) for head, _ in heads)
-        return [
-            head if uses[flatten(head.args[1])] == 1 else _rule(head, body) for head, body in heads
-        ]
+    def named(self) -> dict[int, NamedLabel]:
+        """What each parameter that is not a remainder belongs to."""
+        return {
+            at: NamedLabel(
+                each.statement.labels[head], each.statement.heads[head], each.statement.body
+            )
+            for at, each, head in self.heads()
+        }
 
     def learned_clauses(self, weights: Sequence[float], with_data: bool = True) -> Iterator[Value]:
         """The program, with a weight for each parameter in the place of its label."""
@@ -141,6 +147,22 @@ class Parameters:
 
     def span(self, distribution: ParameterGroup) -> Span | None:
         return self._program.span(distribution.clause.position)
+
+    def _members(
+        self, lineage: Lineage, clauses: dict[int, LabelledClause], budget: Budget
+    ) -> Iterator[tuple[int, ParameterGroup]]:
+        """The first outcome of each choice that has weights to learn, and its group."""
+        for choice in range(lineage.choices.count()):
+            clause = clauses.get(lineage.choices.clause[choice])
+            labels = lineage.symbols.labels(choice)
+            budget.spend(_STEPS_A_CHOICE)
+            if clause is not None:
+                group = self._distribution(clause, labels)
+                group.choices.append(choice)
+                yield lineage.choices.start(choice), group
+            elif any(map(tuned, labels)):
+                span = lineage.clause_span(lineage.choices.clause[choice])
+                raise ProgramError("t(...) must be written out as a label in the program", span)
 
     def _distribution(self, clause: LabelledClause, labels: list[Value]) -> ParameterGroup:
         keys = [key for label in map(tuned, labels) if label for key in label.args[1:]]
@@ -168,6 +190,27 @@ class Parameters:
             error.span = self._program.span(clause.position)
             raise
         self._found[clause.position, ()] = found
+
+
+def names_of(named: Sequence[NamedLabel]) -> list[Value]:
+    """The head of each; where heads are alike, its rule; and then with a count."""
+    uses = Counter(flatten(each.head) for each in named)
+    seen: Counter[tuple[object, ...]] = Counter()
+    names = []
+    for each in named:
+        name = each.head if uses[flatten(each.head)] == 1 else each.rule()
+        seen[key := flatten(name)] += 1
+        names.append(name if seen[key] == 1 else Term("-", name, seen[key]))
+    return names
+
+
+def labelled_heads(named: Sequence[NamedLabel]) -> list[Value]:
+    """The labelled head of each; and where heads are alike, its rule."""
+    uses = Counter(flatten(each.head) for each in named)
+    return [
+        _rule(Term("::", label, head), "true" if uses[flatten(head)] == 1 else body)
+        for label, head, body in named
+    ]
 
 
 def tunable_clauses(program: Program) -> dict[int, LabelledClause]:
