@@ -81,8 +81,10 @@ class Valuation:
         self._pinned: dict[int, Value] = {}
         # Learning weighs the observations itself. It gets each one's atom, value and cases.
         self._is_learning = runtime.is_batched and runtime.chooser.weight_function is not None
-        self.readings: list[tuple[int, Value, list[LikelihoodCase]]] = []
+        self.unweighed: list[tuple[int, Value, list[LikelihoodCase]]] = []
         self._by_label: dict[object, tuple[Amount, bool]] = {}
+        # The `readings` of an earlier question, for one that looks into its proofs.
+        self.assumed: dict[tuple[object, ...], Value] = {}
         # The atoms whose values were looked for in vain, and those whose readings have weighed.
         self._hidden: set[int] = set()
         self._weighed: set[int] = set()
@@ -134,7 +136,7 @@ class Valuation:
                     likelihood = self._by_label[key] = self._likelihood(origin, given)
             cases.append(LikelihoodCase(found.literal(index), *likelihood))
         if self._is_learning:
-            self.readings.append((atom, value, cases))
+            self.unweighed.append((atom, value, cases))
             return TRUE
         return self.choices.weigh(cases, position)
 
@@ -169,6 +171,9 @@ class Valuation:
         needed += [part for draw in self._thresholds.cuts for part in draw.parts]
         self._thresholds.finish(self.origins, set(reached_from(needed)))
 
+    def readings(self) -> dict[tuple[object, ...], Value]:
+        return {flatten(decode(self._runtime.store, it)): self._pinned[it] for it in self._pinned}
+
     def treatments(self) -> dict[tuple[object, ...], object]:
         """What was done with each draw. Two lineages can share it only if they agree on that."""
         cuts = self._thresholds.cuts
@@ -181,6 +186,8 @@ class Valuation:
         if frozen in self._pinned:
             return runtime.give(value, self._pinned[frozen])
         term = runtime.value(atom)
+        if self.assumed and flatten(term) in self.assumed:
+            return runtime.give(value, self.assumed[flatten(term)])
         if not is_measured(runtime.database, term):
             hint = "only the head of a distribution has one, as in x ~ normal(0,1)"
             raise ProgramError(f"{shown(term)} has no value", hint=hint)

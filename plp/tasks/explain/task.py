@@ -62,7 +62,7 @@ def explain(
         grounding = ground(depth, budget)
     lineage, required, cut = grounding.lineage, grounding.evidence, grounding.truncation
     literal, depth = (grounding.answers[0], None) if cut is None else (cut.sure[0], depth)
-    clauses = ClauseRunner(program, budget, depth)
+    clauses = ClauseRunner(program, grounding, budget, depth)
     evidence = None if cut and cut.evidence else _event_in_reach(lineage, required, context)
     if evidence and evidence.probability.is_zero():
         with blaming_evidence(grounding, observed):
@@ -86,7 +86,7 @@ def explain(
     trees = Trees(lineage, reasons, clauses)
 
     def tree(each: FoundProof) -> list[Step]:
-        if grounding.is_planned:
+        if grounding.is_planned and depth is None:  # To a depth, the rules are the user's.
             return tree_as_written(program, goal, grounding, reasons, each.proof, clauses, context)
         return trees.of(grounding.goals[0], literal, each)
 

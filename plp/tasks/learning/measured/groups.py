@@ -168,7 +168,7 @@ class ExampleGroup:
                     raise self._refusal(amount, valuation, min(coefficients, default=0))
             return LogWeight(expression, (*map(_origin, data),))
 
-        for atom, value, cases in valuation.readings:
+        for atom, value, cases in valuation.unweighed:
             cases = [it for it in cases if it.literal != FALSE and it.log_weight != -np.inf]
             literals, logs, are_densities = [*zip(*cases, strict=True)] or [(), (), ()]
             outweighed = (False,) * len(cases) if all(are_densities) else are_densities
