@@ -70,7 +70,12 @@ def with_tuned(database: Database, label: Value, replace: Callable[[Term], Value
 
 def tuned_parts(database: Database, label: Value) -> list[Term]:
     parts: list[Term] = []
-    with_tuned(database, label, lambda part: parts.append(part) or part)  # type: ignore[func-returns-value]
+
+    def noted(part: Term) -> Term:
+        parts.append(part)
+        return part
+
+    with_tuned(database, label, noted)
     return parts
 
 

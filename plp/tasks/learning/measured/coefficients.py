@@ -109,6 +109,8 @@ class Coefficients:
             for binding, numbers in self._instances[positions[id(clause)]].values():
                 statement = Statement(substituted(clause, binding))
                 own = [values[numbers[index]] for index in sorted(numbers)]
+                if indicator(statement.labels[0])[0] == "in_range":
+                    own = [int(each) if each % 1 == 0 else each for each in own]
                 label = filled(self._program, statement.labels[0], own)
                 yield labelled_clause([label], statement.heads, statement.body)
 
