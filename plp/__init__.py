@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from plp.tasks.decisions.result import Strategy
     from plp.tasks.explain.importance import Importances
     from plp.tasks.explain.result import Why
+    from plp.tasks.filtering.result import Belief
+    from plp.tasks.filtering.task import Filter
     from plp.tasks.learning.result import Fit
     from plp.tasks.query.result import Answer, Answers
     from plp.version import __version__ as __version__
@@ -35,10 +37,12 @@ if TYPE_CHECKING:
 _LATER = {
     "Answer": "plp.tasks.query.result",
     "Answers": "plp.tasks.query.result",
+    "Belief": "plp.tasks.filtering.result",
     "Bounds": "plp.tasks.approximate.result",
     "Circuit": "plp.results.circuit.circuit",
     "Distribution": "plp.results.distribution",
     "Estimates": "plp.tasks.approximate.result",
+    "Filter": "plp.tasks.filtering.task",
     "Fit": "plp.tasks.learning.result",
     "Importances": "plp.tasks.explain.importance",
     "Memo": "plp.inference.memo",
@@ -59,11 +63,13 @@ _LATER = {
 __all__ = [
     "Answer",
     "Answers",
+    "Belief",
     "Bounds",
     "Circuit",
     "Distribution",
     "Estimates",
     "EvidenceError",
+    "Filter",
     "Fit",
     "Importances",
     "InexactError",

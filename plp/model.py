@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from plp.tasks.explain.dnf import Dnf
     from plp.tasks.explain.importance import Importances
     from plp.tasks.explain.result import Why
+    from plp.tasks.filtering.task import Filter
     from plp.tasks.learning.result import Fit
 
 Path: TypeAlias = "str | os.PathLike[str]"
@@ -371,6 +372,26 @@ class Model:
         request = request_for(ESTIMATE_COUNT if count is None else count, seed, False, depth)
         inquiry = inquiry_of(self._whole(context.budget), goals, any, given, do, given_after)
         return estimate(inquiry, request, confidence, ranking, context)
+
+    def filter(
+        self,
+        *goals: Goal,
+        time: str = "T",
+        start: int | None = None,
+        particles: int | None = None,
+        seed: int | None = None,
+        resume: Path | None = None,
+        **options: Unpack[Options],
+    ) -> Filter:
+        """A filter, which takes observations a step at a time, and answers the goals about now.
+
+        The variable `time` marks their time argument, which is `start`, or 1, at the first step.
+        Hidden numbers need `particles`. `resume` is a file that a filter has saved.
+        """
+        from plp.tasks.filtering.task import Filter, FilterSettings
+
+        context, settings = Context(options), FilterSettings(time, start, particles, seed, resume)
+        return Filter(self._whole(context.budget), goals, settings, context)
 
     def explain(
         self,

@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from plp.errors import PlpError, ProgramError
+from plp.grounding.clauses.bodies import CONSTRUCTS
 from plp.grounding.clauses.code import INHIBITED, INHIBITORS, USER, functor_in, key_of, space_of
 from plp.grounding.clauses.cursor import candidate_rows
 from plp.grounding.clauses.database import Block, Database, Predicate
+from plp.grounding.clauses.library import AUTOLOADED, exported_names
 from plp.grounding.clauses.listing import statement_at
 from plp.grounding.clauses.statements import ClauseWriter
-from plp.grounding.program import Program, layer_over
+from plp.grounding.program import Program, builtin_names, layer_over
 from plp.grounding.storage.cells import CellMap
 from plp.limits import Budget
 from plp.syntax.goals import Goal, asked
+from plp.syntax.reserved import RESERVED
 from plp.syntax.shapes import Indicator, shaped
 from plp.syntax.statements import Statement, defined_by, negated_head
 from plp.terms import Term, Value, Var, as_probability, compound, indicator, is_instance, joined
@@ -40,7 +43,7 @@ def matching_clauses(program: Program, pattern: Goal, budget: Budget) -> list[Va
 
 def without(program: Program, pattern: Goal, budget: Budget) -> Program:
     heads = _required(program, pattern, budget)
-    return _edited(program, heads, {head.position: None for head in heads})
+    return edited(program, heads, {head.position: None for head in heads})
 
 
 def with_weights(program: Program, weights: Mapping[Any, float], budget: Budget) -> Program:
@@ -53,7 +56,7 @@ def with_weights(program: Program, weights: Mapping[Any, float], budget: Budget)
             heads.append(head)
             labels.setdefault(head.position, {})[head.number] = as_probability(weight)
     edits = {at: _relabelled(statement, labels[at]) for at, statement, _ in heads}
-    return _edited(program, heads, edits)
+    return edited(program, heads, edits)
 
 
 def _required(program: Program, pattern: Goal, budget: Budget) -> list[Head]:
@@ -110,6 +113,13 @@ def _heads_in(
         yield Head(block.position(row), statement, block.head_number(row))
 
 
+def provided_names(program: Program) -> set[str]:
+    """Of the predicates that a program can call without defining them."""
+    names = {name for name, _ in [*CONSTRUCTS, *RESERVED, *program.settings.predicates]}
+    libraries = [*AUTOLOADED, *program.database.libraries]
+    return names.union(builtin_names(), *map(exported_names, libraries))
+
+
 def _predicates(database: Database, wanted: Callable[[Indicator], bool]) -> list[Predicate]:
     return [
         predicate
@@ -131,7 +141,7 @@ def _relabelled(statement: Value, weights: dict[int, float]) -> Value:
     return compound(whole.name, whole.args, _as_term(statement).offset)
 
 
-def _edited(program: Program, heads: list[Head], edits: _Edits) -> Program:
+def edited(program: Program, heads: list[Head], edits: _Edits) -> Program:
     """The program with another statement, or none, at the position of each head."""
     parent = program.database
     database = layer_over(program)

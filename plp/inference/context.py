@@ -55,6 +55,7 @@ class Context:
         self.budget = Budget(_watch_of(options))
         self.memo = options.get("memo")
         self.is_parallel = jobs != 1 or cluster is not None
+        self.is_watched = "watch" in options
         self._options, self._jobs, self._cluster = options, jobs, cluster
 
     @staticmethod

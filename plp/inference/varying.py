@@ -12,6 +12,7 @@ from plp.circuit.batch.cpu import evaluate
 from plp.circuit.batch.schedule import scheduled
 from plp.circuit.batch.tape import Floats, Slots, Tape, slots_of
 from plp.circuit.circuit import ONE, ZERO
+from plp.compiler.compiler import QueryNodes
 from plp.grounding.question import Grounding
 from plp.inference.conflict import impossible
 from plp.inference.context import Context
@@ -57,10 +58,22 @@ class VaryingWeights:
 
     def leaves(self, tape: Tape, choices: Choices, leaf_outcomes: Slots) -> Slots:
         """A slot for each leaf. Those that vary are the tape's next inputs."""
-        indicators = max(0, leaf_outcomes.max(initial=0) + 1 - choices.outcome_count())
-        slots = tape.constants(np.append(np.asarray(choices.weight), np.ones(indicators)))
+        slots = constant_leaves(tape, choices, leaf_outcomes)
         slots[self.outcomes] = tape.inputs(len(self.outcomes), log=True)
         return slots_of(slots[leaf_outcomes])
+
+
+def constant_leaves(tape: Tape, choices: Choices, leaf_outcomes: Slots) -> Slots:
+    """A slot with the weight of each outcome, and one with 1 for each indicator."""
+    indicators = max(0, leaf_outcomes.max(initial=0) + 1 - choices.outcome_count())
+    return tape.constants(np.append(np.asarray(choices.weight), np.ones(indicators)))
+
+
+def answer_slots(tape: Tape, image: Slots, answers: QueryNodes) -> Slots:
+    """The probability of each query, from the slots of a circuit's nodes."""
+    nodes, roots = image[slots_of(answers.node)], image[slots_of(answers.root_node)]
+    derivatives = tape.derivatives(image[slots_of(answers.query_roots)], ONE)
+    return tape.quotients(np.where(roots == ONE, nodes, derivatives[nodes]), roots)
 
 
 class VaryingCircuit:
@@ -76,9 +89,7 @@ class VaryingCircuit:
         self.calculation = Calculation([*self._weights.logs, *amounts])
         leaves = self._weights.leaves(tape, lineage.choices, slots_of(circuit.leaf_outcome))
         image = tape.include(circuit, leaves)
-        nodes, roots = image[slots_of(answers.node)], image[slots_of(answers.root_node)]
-        derivatives = tape.derivatives(image[slots_of(answers.query_roots)], ONE)
-        chances = tape.quotients(np.where(roots == ONE, nodes, derivatives[nodes]), roots)
+        chances = answer_slots(tape, image, answers)
         outputs = np.append(image[slots_of(answers.evidence_roots)], chances)
         self._root_count = answers.evidence_roots.size
         is_log = np.arange(len(outputs)) < self._root_count

@@ -28,4 +28,6 @@ all_valued_([Atom|Atoms], [Value|Values]) :- valued_(Atom, Value), all_valued_(A
     '$resolved'(Labels, _, Resolved),
     '$choose_by'(Resolved, Instance, Heads, Head).
 
+'$valued'(Atom, Value) :- valued_(Atom, Value).
+
 '$spread'(Atom, Piece) :- valued_(Atom, Value), '$piece'(Value, Piece).

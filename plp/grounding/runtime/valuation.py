@@ -65,7 +65,7 @@ class Valuation:
         self.quantities = Quantities()
         self.choices = MeasuredChoices(runtime)
         self.origins: dict[Quantity, DrawOrigin] = {}
-        # Whether some weight depends on a quantity.
+        # Whether some weight depends on a draw.
         self.varies = False
         self._thresholds = Thresholds(runtime, self.quantities, self.choices)
         self._pinned: dict[int, Value] = {}
@@ -123,7 +123,7 @@ class Valuation:
             if not isinstance(weight, Quantity) and not 0 <= weight < math.inf:
                 message = f"a likelihood is a number from 0 up, not {shown(written)}"
                 raise EvidenceError(message, self._runtime.database.span(position))
-            self.varies |= isinstance(weight, Quantity)
+            self.varies |= _has_draws([weight])
             logs.append(self._log(weight))
         return self.choices.weigh(
             [*map(LikelihoodCase, [literal, negate(literal)], logs)], position
@@ -351,7 +351,7 @@ class Valuation:
         if not self._runtime.is_batched:
             cause = cause.format(shown(subject), self._names(amounts))
             raise InexactError(f"there is no exact answer: {cause}")
-        self.varies = True
+        self.varies = self.varies or _has_draws(amounts)
 
     # Distributions
 
@@ -442,6 +442,10 @@ class Valuation:
         except PlpError as error:
             error.span = error.span or self._runtime.database.span(position)
             raise
+
+
+def _has_draws(amounts: Iterable[Amount]) -> bool:
+    return any(each.operation == DRAW for each in reached_from(amounts))
 
 
 class _Fixed(NamedTuple):
