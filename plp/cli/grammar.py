@@ -32,7 +32,7 @@ def read_command(words: list[str]) -> tuple[str, Command]:
         flags = flags_of(name, command)
         flags.fill(command, words)
         if command.data_name and command.reads_program:
-            command.files, command.data = command.files[:1], command.files[1:]
+            command.files, command.data = command.files[:1], command.files[1:] or command.data
         if problem := _misuse(name, command) or command.misuse():
             raise UsageError(problem)
     except UsageError as error:

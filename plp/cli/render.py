@@ -1,7 +1,7 @@
 """Results and errors as lines of text, JSON or CSV."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -86,14 +86,18 @@ def answers_prolog(answers: AnswerTable[Any]) -> Iterator[str]:
 
 
 def csv_lines(columns: dict[str, list[Any]]) -> Iterator[str]:
+    return map(csv_writer(), chain([columns], zip(*columns.values(), strict=True)))
+
+
+def csv_writer() -> Callable[[Iterable[object]], str]:
+    """A function from a row to its line."""
     import csv
     from types import SimpleNamespace
 
     # The writer quotes a cell for the characters of its own line ending only, so that has both.
     # It returns what `write` does.
     writer = csv.writer(SimpleNamespace(write=str), lineterminator="\r\n")
-    for row in chain([columns], zip(*columns.values(), strict=True)):
-        yield writer.writerow(map(_inert, row)).removesuffix("\r\n") + "\n"
+    return lambda row: writer.writerow(map(_inert, row)).removesuffix("\r\n") + "\n"
 
 
 def _inert(cell: object) -> object:

@@ -13,6 +13,7 @@ SUMMARIES = {
     "sample": "random worlds, or estimates from them",
     "dt": "the decisions of highest utility",
     "lfi": "probabilities learned from examples",
+    "filter": "answers about now, for each step of a stream",
     "ground": "the relevant ground program",
     "compile": "a circuit's size, checks or export",
     "count": "the model count of a DIMACS formula",

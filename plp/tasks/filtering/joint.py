@@ -4,10 +4,9 @@ A node's value is a polynomial in the marks, whose coefficients are slots of a t
 joint state, as a bit mask. The independent parts at the top of the circuit are left as factors.
 """
 
+from array import array
 from collections import defaultdict
 from typing import TypeAlias
-
-import numpy as np
 
 from plp.circuit.batch.tape import Slots, Tape, slots_of
 from plp.circuit.circuit import ONE, FlatCircuit
@@ -54,24 +53,22 @@ def factors_of(
             needed.update(each for operands in products[node] for each in operands)
 
     known: dict[int, Polynomial] = {node: {bit: ONE} for node, bit in marks.items()}
-    count = 0
+    terms, size = array("i"), tape.size
     for node in filter(needed.__contains__, in_order):
-        terms: list[tuple[int, int, int]] = []
         sums = known[node] = {}
         for operands in products[node]:
             left, right = (known.get(each) or {0: int(image[each])} for each in operands)
-            if (count := count + len(left) * len(right)) > _MOST_PRODUCTS:
+            if len(terms) // 3 + len(left) * len(right) > _MOST_PRODUCTS:
                 raise LimitError(
                     "the atoms that a step carries forward have too many joint states",
                     hint="let fewer of them depend on each other, or look back less far",
                 )
             budget.spend(_STEPS_A_PRODUCT * len(left) * len(right))
-            terms += [
-                (sums.setdefault(mask | other, tape.size + len(sums)), one, two)
-                for mask, one in left.items()
-                for other, two in right.items()
-            ]
-        tape.new(len(sums))
-        tape.add(*np.array(terms).T)
+            for mask, one in left.items():
+                for other, two in right.items():
+                    terms.extend((sums.setdefault(mask | other, size + len(sums)), one, two))
+        size += len(sums)
+    tape.new(size - tape.size)
+    tape.add(*slots_of(terms).reshape(-1, 3).T)
     shares = [tape.quotients(list(known[node].values()), image[node]).tolist() for node in tops]
     return [dict(zip(known[node], it, strict=True)) for node, it in zip(tops, shares, strict=True)]

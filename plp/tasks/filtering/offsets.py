@@ -63,6 +63,14 @@ def link(goal: Term, known: Known) -> None:
                     _solve(unknown, value, known)
 
 
+def can_run(test: Term, known: Known) -> bool:
+    """Whether the variables that are known are all that it needs, and it leaves none unknown."""
+    linked = dict(known)
+    if indicator(test) in _RELATIONS or (test.name == "is" and affine(test.args[1], known)):
+        link(test, linked)
+    return linked.keys() >= set(variable_names(test))
+
+
 def _solve(expression: Value, value: Affine, known: Known) -> None:
     if isinstance(expression, Var) and expression.name != "_":
         known.setdefault(expression.name, value)

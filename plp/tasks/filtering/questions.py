@@ -23,7 +23,7 @@ from plp.tasks.filtering.successor import CarriedFact
 from plp.tasks.filtering.timing import ASKED
 from plp.terms import Term, Value, Var, is_ground, joined, unflatten
 
-_STATE, _WEIGHED = "$state", "$weighed_goal"
+_STATE, _HOLDS, _WEIGHED = "$state", "$holds_in", "$weighed_goal"
 
 
 class AnswerColumn(NamedTuple):
@@ -93,22 +93,26 @@ class StepQuestion:
                     yield outcome, state.args[0]
 
     def _state_clauses(self) -> Iterator[Value]:
+        state = Var("State")
         for states, first in zip(self.space.factors, self.space.bounds, strict=False):
-            heads = [Term(_STATE, first + number) for number in range(len(states))]
+            numbers = range(first, first + len(states))
             if len(states) > 1:
-                yield joined(";", [Term("::", 1 / len(states), head) for head in heads])
-            holders: defaultdict[str, list[Value]] = defaultdict(list)
-            for head, facts in zip(heads, states, strict=True):
+                yield joined(";", [Term("::", 1 / len(states), Term(_STATE, it)) for it in numbers])
+            holders: defaultdict[str, list[int]] = defaultdict(list)
+            for number, facts in zip(numbers, states, strict=True):
                 for fact in facts:
-                    holders[fact].append(head)
+                    holders[fact].append(number)
             for fact, where in holders.items():
                 written = read_term(Source("<state>", fact), STANDARD_OPERATORS)
                 valued = shaped(written, "::", 2)
                 atom = self._shifted(valued.args[1] if valued else written, self._time - 1)
                 stated = Term("::", valued.args[0], atom) if valued else atom
-                yield (
-                    stated if len(where) == len(states) else Term(":-", stated, joined(";", where))
-                )
+                if len(where) == len(states):
+                    yield stated
+                else:
+                    yield from (Term(_HOLDS, fact, number) for number in where)
+                    body = Term(",", Term(_HOLDS, fact, state), Term(_STATE, state))
+                    yield Term(":-", stated, body)
 
     def _goals(self) -> list[Value]:
         slices, atom, piece = self._slices, Var("Atom"), Var("Piece")

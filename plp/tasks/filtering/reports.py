@@ -1,9 +1,11 @@
 """What a step is told, sorted into a *shape* that decides its circuit, and numbers to run it on."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from plp.errors import EvidenceError
 from plp.syntax.goals import Given, asked, conditions
@@ -40,6 +42,12 @@ class Report(NamedTuple):
         for each in self.shape:
             own = [next(logs), next(logs)] if each.kind == WEIGHED else []
             yield Report((each,), own, [next(numbers)] if each.kind in (READ, CHANCE) else [])
+
+    def split(self) -> tuple[list["Report"], list["Report"]]:
+        """The facts, and the observations."""
+        items = list(self.items())
+        facts = [each for each in items if each.shape[0].kind in (FACT, CHANCE)]
+        return facts, [each for each in items if each.shape[0].kind not in (FACT, CHANCE)]
 
     def text(self) -> str:
         """Of a single observation."""
@@ -79,10 +87,10 @@ class ReportReader:
                     continue
                 if subject.kind == OPEN:
                     subject, value = self._filled(key, _hashable(value), is_stated), True
-                if subject.kind == READ and type(value) is float and abs(value) < math.inf:
+                if subject.kind == READ and type(value) in (float, int) and abs(value) < 1e308:
                     shape.append(subject)
                     numbers.append(value)
-                elif subject.kind == WEIGHED and type(value) is bool:
+                elif subject.kind == WEIGHED and type(value) in (bool, int) and value in _TRUTHS:
                     shape.append(subject)
                     logs += _TRUTHS[value]
                 else:
@@ -91,9 +99,6 @@ class ReportReader:
                     logs += more.logs
                     numbers += more.numbers
         return Report(tuple(shape), logs, numbers)
-
-    def check(self, key: str) -> None:
-        self._named(key, False)
 
     def as_written(self, report: Report) -> Report:
         """The same, with the readings in its shape, for a program that looks them up."""
@@ -132,8 +137,8 @@ class ReportReader:
             raise EvidenceError(f"the evidence on {shown(atom)} is {shown(value)}", hint=hint)
         return Report(weighed, [math.log(each) if each else -math.inf for each in pair], [])
 
-    def _items(self, told: Given) -> Any:
-        if type(told) is dict or isinstance(told, Mapping):
+    def _items(self, told: Any) -> Any:
+        if hasattr(told, "items"):  # A row of a frame, too.
             return told.items()
         if isinstance(told, str):
             return self._pairs(told)
@@ -201,10 +206,13 @@ def _remembered(function: Callable[..., T]) -> Callable[..., T]:
     return lru_cache(_MOST_REMEMBERED, typed=True)(function)
 
 
-def _is_nan(value: Any) -> bool:
-    """A blank in a frame. That of pandas does not even compare."""
-    unequal = value != value
-    return unequal is not False and (type(unequal).__name__ == "NAType" or "True" in str(unequal))
+def _is_nan(value: Any) -> Any:
+    """A blank in a frame."""
+    return (
+        value != value
+        if isinstance(value, (float, np.floating))
+        else type(value).__name__ == "NAType"
+    )
 
 
 def _hashable(value: Any) -> Any:

@@ -12,6 +12,7 @@ from plp.errors import PlpError
 from plp.results.distribution import Distribution
 from plp.results.keys import TermMap
 from plp.syntax.goals import asked
+from plp.syntax.shapes import substituted
 from plp.syntax.writer import write
 from plp.tasks.filtering.questions import AnswerColumn
 from plp.tasks.filtering.slices import Slices
@@ -32,7 +33,16 @@ class AnswerNames:
         self.atoms = [columns[at].atom for at in self.columns]
         self.pieces = [(at, each) for at, each in enumerate(columns) if each.piece is not None]
         self._positions = {text: position for position, text in enumerate(plain)}
+        self._labels = {0: self.texts}
         self._spellings: dict[str, int] = {}
+
+    def labels(self, ahead: int) -> list[str]:
+        """The answers' texts, as seen from so many steps before."""
+        if ahead not in self._labels:
+            now = self.slices.timing.variable
+            later = (substituted(it, {now.name: Term("+", now, ahead)}) for it in self.atoms)
+            self._labels[ahead] = [write(atom, self.operators) for atom in later]
+        return self._labels[ahead]
 
     def goal_of(self, key: object) -> Value:
         return self.slices.timing.completed(asked(key, self.operators).term)

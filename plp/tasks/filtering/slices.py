@@ -56,6 +56,9 @@ class Slices:
             timing, [it._replace(body=timing.unfolded(it.body)) for it in asked]
         )
         self.calendar = self._lookback.calendar
+        # Until the steps before the first are forgotten, `_if_read` makes each step differ.
+        lag = max((read.lag for read in self._lookback.reads), default=0)
+        self.calendar.breakpoints.update(range(start, start + lag))
         self._shared = {indicator(read.atom) for read in self._lookback.reads if not read.lag}
         self._refuse_timed_evidence()
         self._warn(budget)
@@ -117,31 +120,26 @@ class Slices:
         clauses: list[Value] = []
         for lag in range(max(read.lag, 1)):
             when: list[Value] = [Term(NOW, now), Term("is", time, Term("-", now, lag))]
-            when += self._if_read(read, now, time) if lag else []
+            when += [self._if_read(read, now, time)] if lag else []
             body = conjunction([*when, *goals] if read.lag else goals)
             for name in [CARRIED, CARRIED_VALUE] if timing.program.is_measured(atom) else [CARRIED]:
                 clauses.append(Term(":-", Term(name, atom), body))
         return clauses
 
-    def _if_read(self, read: CarriedRead, now: Var, time: Var) -> list[Value]:
-        """Before the first step, a program may loop or fail at the times that its tests rule out."""
-        timing, clause = self.timing, read.clause
-        later, earlier = timing.time_of(clause.heads[0]), timing.time_of(read.atom)
-        goals: list[Value] = []
-        if isinstance(later, Var) and clause.position not in self._lookback.forward:
+    def _if_read(self, read: CarriedRead, now: Var, time: Var) -> Term:
+        """Before the first step, a program may loop or fail at times that its tests rule out."""
+        timing, ahead, goals = self.timing, Var("Ahead$"), list[Value]()
+        if isinstance(later := timing.time_of(read.clause.heads[0]), Var):
             known = {later.name: offsets.NOW}
-            goals += [
-                Term("between", 1, read.lag, Var("Ahead$")),
-                Term("plus", now, Var("Ahead$"), later),
-            ]
+            goals += [Term("between", 1, read.lag, ahead), Term("plus", now, ahead, later)]
             for goal in read.before:
-                offsets.link(goal, known)
-                is_timed = known.keys() >= set(variable_names(goal)) and not timing.measured_in(
-                    goal
-                )
-                goals += [goal] if indicator(goal) in offsets.TESTS and is_timed else []
-        is_read = Term("\\+", Term("\\+", conjunction([*goals, Term("=", time, earlier or 0)])))
-        return [Term(";", Term("->", Term(">=", time, self.start), "true"), is_read)]
+                is_test = indicator(goal) in offsets.TESTS and not timing.measured_in(goal)
+                if is_test and offsets.can_run(goal, known):
+                    offsets.link(goal, known)
+                    goals.append(goal)
+        goals.append(Term("=", time, timing.time_of(read.atom) or 0))
+        is_read = Term("\\+", Term("\\+", conjunction(goals)))
+        return Term(";", Term("->", Term(">=", time, self.start), "true"), is_read)
 
     def _listing(self, atom: Value, read: CarriedRead) -> list[Value]:
         """The atom, after those of the clause's certain goals that it needs for its variables."""
@@ -150,7 +148,7 @@ class Slices:
             ListingCheck(timing).unbound_after(atom, names, read.clause)
             return [atom]
         goals: list[Value] = []
-        unbound = names | set(variable_names(read.before))
+        unbound = names | set(variable_names([*read.before]))
         for goal in read.before:
             called = indicator(goal)
             is_certain = called not in timing.places and called not in self._lookback.uncertain

@@ -16,7 +16,7 @@ from plp.measures.quantities import Undefined
 from plp.syntax.goals import Given, Goal, asked
 from plp.syntax.writer import shown
 from plp.tasks.filtering.questions import StepQuestion
-from plp.tasks.filtering.reports import CHANCE, FACT, READ, Report, ReportReader, merged
+from plp.tasks.filtering.reports import READ, Report, ReportReader, merged
 from plp.tasks.filtering.result import AnswerNames, Belief, log_total
 from plp.tasks.filtering.saving import SavedFilter, read_filter
 from plp.tasks.filtering.slices import Slices
@@ -92,6 +92,12 @@ class Filter:
         `given` maps each atom to True or False, to two likelihoods, to its value, or to None.
         """
         self._state, belief = self._stepped(self._state, self._reader.read(given, facts))
+        return belief
+
+    def skip(self, given: Given = None, facts: Given = None) -> Belief:
+        """As `step`, with the facts but without the observations, as after an impossible one."""
+        report = merged(self._reader.read(given, facts).split()[0])
+        self._state, belief = self._stepped(self._state, report)
         return belief
 
     def forecast(self, steps: int | Iterable[Given] = 1) -> list[Belief]:
@@ -190,9 +196,7 @@ class Filter:
         return error
 
     def _blame(self, state: FilterState, report: Report, is_estimate: bool) -> EvidenceError:
-        items, time = list(report.items()), state.time + 1
-        facts = [each for each in items if each.shape[0].kind in (FACT, CHANCE)]
-        observed = [each for each in items if each.shape[0].kind not in (FACT, CHANCE)]
+        (facts, observed), time = report.split(), state.time + 1
 
         def conflict(positions: list[int]) -> bool:
             try:

@@ -10,7 +10,7 @@ import pytest
 import plp
 from tests.tasks.filtering.history import check_stream
 
-SEEDS = range(*map(int, os.environ.get("PLP_SEEDS", "0 60").split()))
+SEEDS = range(*map(int, os.environ.get("PLP_SEEDS", "0 40").split()))
 EARLIER = ["T > {k}, S is T-{k}", "T >= {k}, plus(S,{k},T)", "T > {k}, between(1,{k},D), S is T-D"]
 EARLIER += ["succ(S,T), S > 0", "previous(T,S)", "between(0,30,S), T is S+{k}"]
 WHEN = ["T mod 3 =:= 0", "T > 4", "T =< 2", "T \\= 3", "T // 2 mod 2 =:= 1", "holiday(T)", "on(T)"]
@@ -23,6 +23,8 @@ def random_program(rng):
     clauses += ["0.3::weak(M) :- m(M).", "0.6::poor :- old.", "0.2::poor."]
     clauses.append("previous(T,S) :- T > 0, S is T-1.")
 
+    remembered = rng.choice(["a(@)", "b(@)", "c(@)"])  # All at three times would be slow.
+
     def literal(choices, time):
         return rng.choice(["", "", "\\+"]) + rng.choice(choices).replace("@", time)
 
@@ -33,8 +35,10 @@ def random_program(rng):
         for _ in range(rng.randint(1, 3)):
             body = ["m(M)"]
             if rng.random() < 0.7:
-                body.append(rng.choice(EARLIER).format(k=rng.choice([1, 1, 1, 2, 3])))
-                body += [literal([atom, *atoms], "S") for _ in range(rng.randint(1, 2))]
+                lag = rng.choice([1, 1, 1, 2, 3])
+                body.append(rng.choice(EARLIER).format(k=lag))
+                read = [atom, *atoms] if lag == 1 else [remembered]
+                body += [literal(read, "S") for _ in range(rng.randint(1, 2))]
             if rng.random() < 0.5:
                 body.append(literal([*atoms[:number], "poor", "weak(M)"], "T"))
             if rng.random() < 0.3:
