@@ -30,4 +30,6 @@ all_valued_([Atom|Atoms], [Value|Values]) :-
     '$resolved'(Labels, _, Resolved),
     '$choose_by'(Resolved, Instance, Heads, Head).
 
+'$valued'(Atom, Value) :- valued_(Atom, Value).
+
 '$spread'(Atom, Piece) :- valued_(Atom, Value), '$piece'(Value, Piece).
