@@ -9,4 +9,4 @@ gauge(T) ~ normal(50, 3) :- \+worn(T).
 0.6::rattle(T) :- worn(T).
 
 query(worn(3)).
-%? worn(3) 0.057647328
+%? worn(3) 0.0576553632

@@ -35,6 +35,7 @@ FORWARD: Final = "forward elimination"
 CHAINING: Final = "forward chaining"
 
 _FIRST_PLANS: Final = 3
+_MOST_FORCED_PLANS: Final = 500  # With no race to stop it, a false estimate would pay for too many.
 _IN_REACH: Final = 2e9  # Products.
 _GROWTH: Final = 1.5
 # Multiples of the set-up, which is the cost of reading the formula and making one plan.
@@ -113,8 +114,9 @@ class Race:
             plans.improve_densely(_FIRST_PLANS * planner.steps_per_plan, 0.0)
             if plans.dense_cost() < INFEASIBLE:
                 return self._turn("contraction", plans.contraction(), FOREVER)
-        plans.improve(FOREVER if self.estimate() < _IN_REACH else 0)
-        plans.anneal(FOREVER if self.estimate() < _IN_REACH else 0)
+        if self.estimate() < _IN_REACH:
+            plans.improve(_MOST_FORCED_PLANS * planner.steps_per_plan)
+            plans.anneal(FOREVER)
         plan = planner.best if planner.best.is_runnable() else planner.forward()
         if not plan.is_runnable():
             raise LimitError(f"elimination cannot run: {self.describe()}")

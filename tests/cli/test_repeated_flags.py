@@ -23,7 +23,8 @@ def test_no_flag_of_any_command_drops_a_value(name):
         except UsageError as error:
             assert "contradict each other" in error.message, flag
         else:
-            assert [one, other] in vars(command).values(), flag
+            lists = [each for each in vars(command).values() if isinstance(each, list)]
+            assert [one, other] in [[*map(str, each)] for each in lists], flag
 
 
 @pytest.mark.parametrize("words", ["-t 5 --timeout=6", "--json --format csv"])

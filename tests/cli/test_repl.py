@@ -226,7 +226,7 @@ def test_help_has_an_example_that_works(start, name, tmp_path, monkeypatch):
         example = (
             SHORTHANDS[name].example if name in SHORTHANDS else f":{name} {ACTIONS[name].example}"
         )
-    if name not in ("dt", "lfi"):  # These need other files than the academic program.
+    if name not in ("dt", "lfi", "filter"):  # These need other files than the academic program.
         talk(f":observe advises(bob, carol)\n{example}")
         assert "error" not in talk.said
 

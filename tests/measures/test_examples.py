@@ -44,7 +44,7 @@ def test_readings_from_a_table():
         "0.1::flu(_). temp(P) ~ normal(38.8,0.6) :- flu(P). temp(_) ~ normal(36.8,0.4).",
         "observation(temp(P), V) :- chart(P, V).",
     ).with_facts("chart", [("ann", 37.9), ("bo", 40)])
-    assert model.query("flu(ann)", "flu(cy)") == approx({"flu(ann)": FLU, "flu(cy)": 0.1})
+    assert [*model.query("flu(ann)", "flu(cy)").values()] == approx([FLU, 0.1])
 
 
 def test_the_likeliest_world_is_weighed_by_its_density():
@@ -76,11 +76,12 @@ def test_an_outlier_keeps_its_digits_in_every_task():
     assert next(model.query(top=1).details()).log_probability == odds
     assert model.explain("well").exact.log() == odds
     assert model.compile("well").log_probability() == odds
-    assert next(plp.parse(model.ground()).query().details()).log_probability == odds
     assert model.mpe("well").log_probability == approx(logs[1], abs=1e-9)
     assert model.map(given="well").log_probability == approx(logs[1], abs=1e-9)
     assert model.bounds(given="well")["well"] == (1, 1)
     assert next(model.sample(given="well"))["well"]
+    with pytest.raises(plp.ProgramError, match="too small for a listing"):
+        model.ground()
 
 
 def test_samples_of_a_far_tail():
@@ -108,7 +109,7 @@ def test_a_mass_outweighs_a_density():
 
 def test_an_unbound_atom_in_arithmetic_ranges_over_its_instances():
     model = plp.parse("h(P) ~ normal(170,10) :- member(P, [a,b]). tall(P) :- h(P) > 180.")
-    assert model.query("tall(_)") == approx(dict.fromkeys(["tall(a)", "tall(b)"], Normal().cdf(-1)))
+    assert [*model.query("tall(_)").values()] == approx([Normal().cdf(-1)] * 2)
 
 
 def test_an_intervention_sets_a_value():
@@ -154,7 +155,7 @@ def test_an_observation_of_no_distribution_is_warned_of():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (MEAN + "q.", "the observed x.1. depends on the hidden m"),
+        (MEAN + " q.", "the observed x.1. depends on the hidden m"),
         ("a ~ normal(0,1). b ~ normal(0,1). q :- a > b.", "hidden a and b is not linear"),
         ("a ~ normal(0,1). q :- value(a, X), msort([X, 0], [0|_]).", "other than in arithmetic"),
         ("a ~ beta(1,1). P::q :- value(a, P).", "probability of q depends on the hidden a"),

@@ -130,7 +130,7 @@ def test_a_bad_file_is_refused_at_its_place(saved, name, text, message):
         ({"a": [1, 0.5]}, "row 2, column a: 0.5 is not"),
         ({"a": [1], "b": []}, "differ in length"),
         (np.ones((2, 2)), "pass its columns"),
-        (None, "is not a file"),
+        (7, "is not a file"),
     ],
 )
 def test_bad_values_are_refused(data, message):

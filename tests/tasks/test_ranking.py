@@ -113,7 +113,7 @@ def teams(chance):
 TEAMS = teams(0.1)
 
 
-def test_at_a_limit_the_error_has_all_the_answers_that_are_easy():
+def test_at_a_limit_the_error_has_all_the_answers_that_are_easy(counted_clock):
     model = plp.parse(TEAMS)
     with pytest.raises(plp.LimitError) as raised:
         model.query(timeout=2)
@@ -162,7 +162,7 @@ def test_estimates_that_fill_in_keep_to_the_ranking(monkeypatch, ranking):
     assert list(map(str, answers.unfinished)) == ["q(3)", "q(1)"]
 
 
-def test_a_fill_needs_no_grounding():
+def test_a_fill_needs_no_grounding(counted_clock):
     endless = plp.parse(
         "0.5::stop(_). at(0). at(N) :- at(M), \\+stop(M), N is M+1. q :- at(N), N > 1."
     )

@@ -32,6 +32,7 @@ class FilterCommand(Command):
         "plp filter pump.pl today.csv --state pump.json --format csv",
         "plp filter tank.pl gauge.csv -g 'level(T)' --particles 10000 --seed 1",
     )
+    prompt_example = ":filter log.csv -g worn(T)"
     data_name = "STEPS"
     data: Sequence[str] = ["-"]
 

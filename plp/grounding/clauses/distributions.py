@@ -42,7 +42,7 @@ def refuse_circles(database: Database, clauses: list[Clause]) -> None:
     waiting: list[tuple[Clause, Indicator, set[Indicator]]] = []
     for clause in clauses:
         statement = Statement(clause.statement)
-        parts = subterms(statement.labels[0])[1:]
+        parts = subterms(with_parts(statement.labels[0], is_open, lambda _: 0))[1:]
         needs = {indicator(part) for part in parts if is_measured(database, part)}
         waiting.append((clause, indicator(statement.heads[0]), needs))
     while valued := {head for _, head, needs in waiting if not needs}:

@@ -54,7 +54,7 @@ class ProofRanking(NamedTuple):
 
 
 @final
-class Belief:
+class ProofChances:
     """How likely proofs are. The `tied` choices depend on each other, and no others do."""
 
     def __init__(self, log_probability: Callable[[Proof], float], tied: set[int]) -> None:
@@ -82,10 +82,12 @@ def allowed_by(choices: Choices, leaf: int) -> frozenset[int]:
 class ProofSearch:
     """Finds a literal's best proofs. Only without a `belief` are those of probability 0 kept."""
 
-    def __init__(self, lineage: Lineage, budget: Budget, belief: Belief | None = None) -> None:
+    def __init__(
+        self, lineage: Lineage, budget: Budget, belief: ProofChances | None = None
+    ) -> None:
         self.lineage = lineage
         self.budget = budget
-        self.belief = belief or Belief(self._log_prior, set())
+        self.belief = belief or ProofChances(self._log_prior, set())
         self._drops_zeros = belief is not None
         self._by_head = CsrRows(lineage.atom_count(), lineage.rules.head)
         self._costs: dict[frozenset[int], int] = {}

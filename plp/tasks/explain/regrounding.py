@@ -18,7 +18,7 @@ from plp.results.names import OutcomeNames
 from plp.syntax.goals import Goal
 from plp.tasks.explain.clauses import ClauseRunner
 from plp.tasks.explain.dnf import literals_of
-from plp.tasks.explain.proofs import Belief, Proof, ProofSearch
+from plp.tasks.explain.proofs import Proof, ProofChances, ProofSearch
 from plp.tasks.explain.reasons import Reasons
 from plp.tasks.explain.result import Step
 from plp.tasks.explain.trees import Trees
@@ -63,7 +63,7 @@ def tree_as_written(
             follows = all(key in wanted and wanted[key] <= allowed for key, allowed in pairs)
             return 0.0 if follows else -math.inf
 
-        search = ProofSearch(own, context.budget, Belief(log_probability, set()))
+        search = ProofSearch(own, context.budget, ProofChances(log_probability, set()))
         found, own_reasons, *_ = search.best(literal, 1)
         if found:
             return Trees(own, own_reasons, clauses).of(grounding.goals[0], literal, found[0])

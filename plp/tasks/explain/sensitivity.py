@@ -22,7 +22,7 @@ from plp.inference.scales import probability_of_outcomes
 from plp.inference.smooth import compile_smooth
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
-from plp.tasks.explain.proofs import Belief, Proof
+from plp.tasks.explain.proofs import Proof, ProofChances
 
 _ROUNDING = 1e-13
 
@@ -60,12 +60,12 @@ class Event:
         result = reduce(Scaled.times, [self._prior(proof[each]) for each in outside], Scaled(1.0))
         return result.times(self._with(inside).over(self.probability)).at_most_one()
 
-    def belief(self) -> Belief:
+    def belief(self) -> ProofChances:
         """How likely proofs are given this event, which ties the choices that it leaves open."""
         possible = [at for at in self._input if not self.with_outcome(at).is_zero()]
         counts = Counter(map(self._choices.choice_of.__getitem__, possible))
         tied = {choice for choice, count in counts.items() if count > 1}
-        return Belief(lambda proof: self.conditional(proof).log(), tied)
+        return ProofChances(lambda proof: self.conditional(proof).log(), tied)
 
     def _with(self, proof: Proof) -> Scaled:
         if not proof:

@@ -21,7 +21,7 @@ from plp.tasks.values import Mixtures
 from plp.terms import Term, Value, is_ground, is_instance
 
 
-class AnswerNames:
+class BeliefNames:
     """The answers of one compiled step, which all its beliefs share."""
 
     def __init__(self, columns: list[AnswerColumn], slices: Slices) -> None:
@@ -69,7 +69,7 @@ class Belief(TermMap[float]):
     def __init__(
         self,
         time: int,
-        names: AnswerNames,
+        names: BeliefNames,
         rows: tuple[Floats, Floats],
         log_weights: Floats | None,
         log_likelihood: float,

@@ -22,7 +22,7 @@ class CarriedFact(NamedTuple):
     amount: int | None
 
 
-class _Drawn(NamedTuple):
+class _CarriedDraw(NamedTuple):
     """A factor whose state is drawn: its columns among the outputs, each one's column in the next
     state, the columns of its values, and the amounts that each state has in those.
     """
@@ -44,7 +44,7 @@ class Successor:
         names = sorted(amounts)
         self._amounts = np.array([amounts[name][0] for name in names], np.intp)
         self.slots: list[int] = []
-        self._drawn: list[_Drawn] = []
+        self._drawn: list[_CarriedDraw] = []
         spaces: list[list[list[str]]] = []
         sources: list[int] = []
         for rows in sorted(_rows(facts, factor) for factor in factors):
@@ -60,7 +60,7 @@ class Successor:
                     [*map(names.index, varied)],
                 )
                 self._drawn.append(
-                    _Drawn(slice(first, first + len(rows)), targets, values, np.array(table))
+                    _CarriedDraw(slice(first, first + len(rows)), targets, values, np.array(table))
                 )
             spaces.append([*map(list, states)])
             sources += range(first, first + len(states))

@@ -17,7 +17,7 @@ from plp.syntax.goals import Given, Goal, asked
 from plp.syntax.writer import shown
 from plp.tasks.filtering.questions import StepQuestion
 from plp.tasks.filtering.reports import READ, Report, ReportReader, merged
-from plp.tasks.filtering.result import AnswerNames, Belief, log_total
+from plp.tasks.filtering.result import Belief, BeliefNames, log_total
 from plp.tasks.filtering.saving import SavedFilter, read_filter
 from plp.tasks.filtering.slices import Slices
 from plp.tasks.filtering.state import FilterState, before
@@ -71,7 +71,7 @@ class Filter:
         self.seed = seed if seed is not None else saved.seed if saved else secrets.randbits(32)
         self._state = saved.state if saved else before(start)
         self._reader = ReportReader(self._slices)
-        self._circuits: dict[object, tuple[Transition, AnswerNames] | None] = {}
+        self._circuits: dict[object, tuple[Transition, BeliefNames] | None] = {}
         # A `timeout` is for each compilation, so that a filter can outlive it.
         self._fresh_context = context.later(lambda fresh: fresh)
         self._budget = context.budget if context.is_watched else Context({}).budget
@@ -165,7 +165,7 @@ class Filter:
 
     def _compiled(
         self, state: FilterState, report: Report
-    ) -> tuple[Transition, AnswerNames] | None:
+    ) -> tuple[Transition, BeliefNames] | None:
         """None if the program does more with a reading than arithmetic."""
         slices, time, circuits = self._slices, state.time + 1, self._circuits
         is_single = time == slices.start or slices.calendar.irregular is not None
@@ -176,7 +176,7 @@ class Filter:
             try:
                 question = StepQuestion(slices, time, state.space, report.shape)
                 transition = Transition(question, self._fresh_context())
-                circuits[key] = transition, AnswerNames(question.answers, slices)
+                circuits[key] = transition, BeliefNames(question.answers, slices)
             except InexactError as error:
                 if not any(each.kind == READ for each in report.shape):
                     message = f"a filter cannot carry on, since {error.message}"

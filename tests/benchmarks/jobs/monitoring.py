@@ -18,7 +18,7 @@ COLUMNS = ["clock", "load", "serviced", "vibration", "heat"]
 
 def hours(count):
     """Each hour's row of the log, and whether the pump was worn and clogged."""
-    rng, is_worn, is_clogged = random.Random(5), False, False
+    rng, is_worn, is_clogged = random.Random(6), False, False
     for hour in range(1, count + 1):
         is_high, is_serviced = 8 <= hour % 24 < 18, hour % 240 == 0
         is_worn, is_clogged = is_worn and not is_serviced, is_clogged and not is_serviced
@@ -58,10 +58,12 @@ def plot(path):
     pairs = [("vibration", "worn"), ("heat", "clogged")]
     for (sensor, fault), truth, top, low in zip(pairs, truths, axes[::2], axes[1::2], strict=True):
         top.plot(days, [step[sensor] for step in steps], color="0.45", linewidth=0.6)
-        low.fill_between(days, truth, step="post", color="#f2d0a9", label=f"really {fault}")
+        turns = [at for at in range(720) if at in (0, 719) or truth[at] != truth[at - 1]]
+        spells = [days[at] for at in turns], [truth[at] for at in turns]
+        low.fill_between(*spells, step="post", color="#f2d0a9", label=f"really {fault}")
         low.plot(days, [belief[fault] for belief in beliefs], color="#1f5fa8", label="the filter")
         top.set_ylabel(sensor), low.set_ylabel(f"P({fault})")
-        low.legend(loc="upper left", frameon=False, fontsize="small")
+        low.legend(loc="upper center", frameon=False, fontsize="small")
     for each in axes:
         each.spines[["top", "right"]].set_visible(False)
     axes[-1].set(xlabel="day", xlim=(0, 30))

@@ -120,7 +120,9 @@ def test_proofs_are_shown_without_a_grounding(monkeypatch):
 
 
 @pytest.mark.parametrize("timeout", [None, 1])
-def test_a_search_for_proofs_that_finds_none_says_how_deep_it_went(monkeypatch, timeout):
+def test_a_search_for_proofs_that_finds_none_says_how_deep_it_went(
+    monkeypatch, counted_clock, timeout
+):
     for name in ("_HEAD_START", "_PATIENCE", "_STEPS_FOR_A_DEPTH"):
         monkeypatch.setattr(shallowest, name, 50_000)
     source = "n(0). 0.5::n(f(A, B)) :- n(A), n(B). odd :- n(N), N = g(_)."

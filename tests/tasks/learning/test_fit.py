@@ -249,7 +249,7 @@ def test_the_command(tmp_path):
     (tmp_path / "top.pl").write_text(":- consult(model).")
     refused = run("lfi", "top.pl", "some.ev", "-O", "model.pl", cwd=tmp_path)
     assert "would overwrite model.pl" in refused.stderr
-    assert run("lfi", "model.pl", cwd=tmp_path).returncode == 2
+    assert "nothing to learn from" in run("lfi", "model.pl", cwd=tmp_path).stderr
 
 
 def test_samples_are_examples(tmp_path):

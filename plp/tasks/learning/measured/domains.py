@@ -55,7 +55,8 @@ class Domains:
         return numbers.clip(self.least, self.most)
 
     def are_collapsed(self, numbers: Floats) -> Flags:
-        return np.less(abs(numbers - self._narrowest), 1e-3 * self._narrowest)
+        flags: Flags = abs(numbers - self._narrowest) < 1e-3 * self._narrowest
+        return flags
 
 
 def bare_uses(emissions: Sequence[Emission]) -> dict[int, list[tuple[Emission, int]]]:
