@@ -16,7 +16,8 @@ from plp.results.pictures.picture import Picture
 SHOWN_QUANTILES = (0.05, 0.5, 0.95)
 _DRAWN_SHARES = np.array([0.0005, 0.9995])
 _MOST_STEMS, _BINS, _PLACES = 200, 60, 500
-_SIGN_BIT = np.int64(-(1 << 63))
+_SIGN_BIT, _LARGEST_RANK = np.int64(-(1 << 63)), np.finfo(float).max.view(np.int64)
+_CUTS_A_CALL = 384
 _ROUNDING = 1e-12
 
 
@@ -43,9 +44,10 @@ class Portion(NamedTuple):
             cuts = np.where(is_below, nearest, nearest - 1)
         cuts = np.clip(cuts, self.low, self.high)
         whole, refines = _whole_mass(self)
-        mass, ends = FAMILIES[self.family].log_mass, [(self.low, cuts), (cuts, self.high)]
-        logs = [mass(*each, *self.parameters, refines=refines) for each in ends]
-        return np.exp(np.array(logs if self.slope > 0 else logs[::-1]) - whole)
+        ends = np.array([np.full_like(cuts, self.low), cuts, np.full_like(cuts, self.high)])
+        mass = FAMILIES[self.family].log_mass
+        logs = mass(ends[:2], ends[1:], *self.parameters, refines=refines)
+        return np.exp((logs if self.slope > 0 else logs[::-1]) - whole)
 
     def density(self, values: Numbers) -> Any:
         drawn = (values - self.offset) / self.slope
@@ -97,29 +99,37 @@ def _whole_mass(portion: Portion) -> tuple[float, bool]:
     return mass()[0], mass()[0] != mass(refines=False)[0]
 
 
+_moments_of = lru_cache(maxsize=256)(Portion.moments)
+
+
 def quantiles(tails: Any, shares: Numbers, rests: Numbers) -> Numbers:
     """The least floats up to which there is so much mass, or above which there is at most the rest.
 
-    It bisects on their bits, so 64 steps find a point mass exactly, whatever the scale.
+    It finds their ranks among all floats digit by digit, so a point mass is found exactly, whatever
+    the scale. A call of `tails` costs little more for many cuts, so few shares get wide digits.
     """
+    width = max(1, (_CUTS_A_CALL // max(1, len(shares))).bit_length() - 1)
+    ranks = np.zeros(len(shares), np.uint64)
+    for end in range(64, 0, -width):
+        shift = np.uint64(max(0, end - width))
+        digits = np.arange(1, 1 << min(end, width), dtype=np.uint64)[:, None]
+        cuts = _floats_ranked(ranks + (digits << shift) - np.uint64(1))
+        is_enough = _is_enough(tails(cuts.ravel()).reshape(2, *cuts.shape), shares, rests)
+        ranks += (~np.logical_or.accumulate(is_enough)).sum(axis=0, dtype=np.uint64) << shift
+    return _floats_ranked(ranks)
 
-    def floats(ranks: Any) -> Numbers:
-        found: Numbers = np.where(ranks < 0, -ranks | _SIGN_BIT, ranks).view(np.float64)
-        return found
 
-    high = np.full(len(shares), np.finfo(float).max).view(np.int64)
-    low = -high
-    for _ in range(64):
-        middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        below, above = tails(floats(middle))
-        is_enough = np.where(
-            shares <= rests,
-            (below >= shares * (1 - _ROUNDING)) & (below > 0),
-            above <= rests * (1 + _ROUNDING),
-        )
-        low, high = np.where(is_enough, low, middle + 1), np.where(is_enough, middle, high)
-        low = np.minimum(low, high)
-    return floats(high)
+def _floats_ranked(ranks: Any) -> Numbers:
+    signed = (ranks.view(np.int64) ^ _SIGN_BIT).clip(-_LARGEST_RANK, _LARGEST_RANK)
+    found: Numbers = np.where(signed < 0, -signed | _SIGN_BIT, signed).view(np.float64)
+    return found
+
+
+def _is_enough(tails: Numbers, shares: Numbers, rests: Numbers) -> Any:
+    """By the nearer tail, which has the digits."""
+    below, above = tails
+    has_share = (below >= shares * (1 - _ROUNDING)) & (below > 0)
+    return np.where(shares <= rests, has_share, above <= rests * (1 + _ROUNDING))
 
 
 class Distribution:
@@ -157,6 +167,9 @@ class Distribution:
         return float(self.quantiles(np.array([share]))[0])
 
     def quantiles(self, shares: Numbers) -> Numbers:
+        if not self.portions:
+            is_enough = _is_enough(self._point_tails[:, 1:, None], shares, 1 - shares)
+            return self.points[is_enough.argmax(axis=0)]  # type: ignore[no-any-return]
         with np.errstate(all="ignore"):
             return quantiles(self.tails, shares, 1 - shares)
 
@@ -226,7 +239,7 @@ class Distribution:
     @cached_property
     def _moments(self) -> tuple[float, float]:
         with np.errstate(all="ignore"):
-            parts = np.array([(it[0], *it[1].moments()) for it in self.portions]).reshape(-1, 3)
+            parts = np.array([(it[0], *_moments_of(it[1])) for it in self.portions]).reshape(-1, 3)
         weights, means = np.append(self.weights, parts[:, 0]), np.append(self.points, parts[:, 1])
         mean = float(weights @ means)
         return mean, math.sqrt(weights @ (means - mean) ** 2 + parts[:, 0] @ parts[:, 2] ** 2)

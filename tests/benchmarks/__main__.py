@@ -99,6 +99,8 @@ def main():
     all_right = True
     with tempfile.TemporaryDirectory() as folder:
         for family in options.families or SIZES:
+            if family == "readings" and peer:  # ProbLog cannot observe a number.
+                continue
             cells, right = measure(family, options, folder)
             print("|", " | ".join(cells), "|", flush=True)
             all_right = all_right and right

@@ -13,6 +13,7 @@ SIZES = {
     "clique": (4, 7, 10),
     "smokers": (6, 15, 30),
     "hmm": (3, 10, 2000),
+    "readings": (3, 10, 5000),
     "counting": (8, 200, 1000),
     "digitsum": (2, 10, 128),
     "addition": (3, 10, 1000),
