@@ -42,6 +42,14 @@ class Exclusion:
         """Whether the two rules provably exclude each other."""
         return self._clash(one, other, 0) or self._clash(one, other, _IMPLICATION_DEPTH)
 
+    def rules_out(self, rule: i64, literal: i64) -> bool:
+        """Whether one of the rule's positive literals provably contradicts the literal."""
+        for index in range(self._rules.start(rule), self._rules.end(rule)):
+            own = self._rules.literals[index]
+            if not is_negated(own) and self._contradict(own, literal, 1):
+                return True
+        return False
+
     def _clash(self, one: i64, other: i64, depth: i64) -> bool:
         rules = self._rules
         my_end, their_end = rules.end(one), rules.end(other)

@@ -186,6 +186,9 @@ class LogicFormula:
         result.outcome_origin = self.outcome_origin
         return result
 
+    def is_auxiliary(self, atom: i64) -> bool:
+        return self.lineage.atom_term[self.origin[atom]] == NO_TERM
+
     def name(self, atom: i64) -> str:
         """The atom as the user knows it, or nothing if it is auxiliary."""
         term = self.lineage.atom_term[self.origin[atom]]

@@ -11,6 +11,7 @@ from plp.lineage.evidence import with_evidence_spread
 from plp.lineage.formula import LogicFormula, Roots
 from plp.lineage.inline import with_single_uses_inlined
 from plp.lineage.literals import negate, outcome_literal
+from plp.lineage.negations import without_implied_negations
 from plp.lineage.rewrite import Assumptions
 from plp.lineage.variables import recover_variables
 
@@ -37,7 +38,8 @@ def simplified(formula: LogicFormula, budget: Budget) -> LogicFormula:
     """Simplify a rewritten formula that has no cycle through negation."""
     formula = with_equivalent_atoms_merged(without_absorbed_rules(formula, budget), budget)
     recover_variables(formula, budget)
-    return with_single_uses_inlined(with_evidence_spread(formula, budget), budget)
+    formula = without_implied_negations(with_evidence_spread(formula, budget), budget)
+    return with_single_uses_inlined(formula, budget)
 
 
 def independent_parts(formula: LogicFormula, roots: Roots, cone: Cone) -> list[Roots]:

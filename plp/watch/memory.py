@@ -1,18 +1,21 @@
 """The memory that this process uses, and what the machine or its Linux control group has left."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import psutil
 
 # By the type of the file system: version 1, and version 2.
 _LIMIT_FILES = {"cgroup": "memory.limit_in_bytes", "cgroup2": "memory.max"}
+_process = lru_cache(maxsize=1)(psutil.Process)
 
 
 def resident_bytes() -> int:
-    return psutil.Process().memory_info().rss
+    return _process(os.getpid()).memory_info().rss
 
 
 def available_bytes() -> int:
