@@ -1,7 +1,7 @@
 """Drop the negations that the rest of their bodies implies.
 
-A first solution among the values of a variable is `c, \\+ (a ; b)`, which is just `c`. Left as it is,
-each such disjunction is one more atom beside the variable in every table.
+A first solution among the values of a variable is `c, \\+ (a ; b)`, which is just `c`. Left as it
+is, each such disjunction is one more atom beside the variable in every table.
 """
 
 from typing import Final

@@ -39,6 +39,8 @@ class Family(NamedTuple):
 
     def log_likelihood(self, value: Any, *parameters: Any) -> Any:
         """The density of any number or, if the values are whole, its mass."""
+        if self is _NORMAL:  # Every number is inside, and to check that is most of the work.
+            return self.log_density(value, *parameters)
         low, high = self.support(*parameters)
         is_inside = (low <= value) & (value <= high)
         if self.is_whole:
@@ -164,7 +166,7 @@ _NORMAL = Family(
     lambda _, deviation: deviation >= 0,
     lambda *_: (-np.inf, np.inf),
     lambda random, mean, deviation: random.normal(mean, deviation),
-    lambda x, mean, scale: -0.5 * ((x - mean) / scale) ** 2 - np.log(scale) - _LOG_ROOT_TAU,
+    lambda x, mean, scale: ((x - mean) / scale) ** 2 * -0.5 - (np.log(scale) + _LOG_ROOT_TAU),
     _normal_tails,
     lambda mean, deviation: (mean, deviation),
 )

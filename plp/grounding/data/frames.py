@@ -1,7 +1,7 @@
 """Tables held in memory: frames, Series and arrays, which are read alike, and plain rows."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -27,24 +27,28 @@ class Frame(NamedTuple):
     columns: list[list[Any]]
 
 
-def frame_columns(data: Any) -> Frame | None:
-    """The columns of a frame, a Series or an array, or None for other data."""
+def frame_columns(data: Any, read: Callable[[Any], Any] | None = None) -> Frame | None:
+    """The columns of a frame, a Series or an array, or None for other data.
+
+    Each is `read`, by default as Python's objects.
+    """
+    read = read or as_python
     if hasattr(type(data), "collect"):  # A lazy frame of Polars.
         data = data.collect()
     if hasattr(data, "columns"):
         names = list(data.columns)
         if len(set(map(str, names))) < len(names):
             raise ProgramError("two columns have the same name", hint="rename one")
-        return Frame(names, [as_python(data[name]) for name in names])
+        return Frame(names, [read(data[name]) for name in names])
     if fields := getattr(getattr(data, "dtype", None), "names", None):
-        return Frame(list(fields), [as_python(data[name]) for name in fields])
+        return Frame(list(fields), [read(data[name]) for name in fields])
     is_array = hasattr(data, "tolist") or hasattr(data, "to_list")
     dimensions = len(getattr(data, "shape", ())) if is_array else 0
     if dimensions == 2:
-        return Frame([], as_python(data.T))
+        return Frame([], list(read(data.T)))
     if dimensions == 1:
         name = getattr(data, "name", None)
-        return Frame([name] if name else [], [as_python(data)])
+        return Frame([name] if name else [], [read(data)])
     return None
 
 

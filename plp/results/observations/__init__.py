@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from plp.errors import EvidenceError, Source
 from plp.grounding.data.frames import Frame, as_python, frame_columns
 from plp.limits import Budget
@@ -33,7 +35,7 @@ def read_examples(
     """
     collector, frame, columns = (
         Collector(vocabulary, budget, layout),
-        frame_columns(data),
+        frame_columns(data, _unless_floats),
         layout.columns,
     )
     if layout.label is not None and layout.atom is None:
@@ -63,6 +65,13 @@ def read_examples(
     else:
         raise EvidenceError(f"{data!r:.40} is not a file, a frame or a list of examples")
     return collector.examples()
+
+
+def _unless_floats(cells: Any) -> Any:
+    """As Python's objects, but for an array of floats: readings would only become one again."""
+    dtype = getattr(cells, "dtype", None)
+    is_plain = isinstance(dtype, np.dtype) and dtype == np.float64 and not np.ma.isMA(cells)
+    return np.asarray(cells) if is_plain else as_python(cells)
 
 
 def _is_file(data: object) -> bool:

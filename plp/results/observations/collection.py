@@ -198,9 +198,9 @@ class Collector:
         known = rows != UNOBSERVED
         if numbers is not None:
             self._pad_numbers()
-            self._observed_numbers.frombytes(numbers[known].tobytes())
+            self._observed_numbers.frombytes(numbers[known].view(np.uint8).data)
         self._bounds.frombytes((self._bounds[-1] + known.sum(axis=1).cumsum()).tobytes())
-        self._observations.frombytes(rows[known].tobytes())
+        self._observations.frombytes(rows[known].view(np.uint8).data)
 
     def _pad_numbers(self) -> None:
         self._observed_numbers.extend(

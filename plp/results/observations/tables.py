@@ -102,7 +102,7 @@ class _NamedColumns:
         known: dict[object, T] = {}
         results = []
         with self.blaming(at):
-            for row, cell in enumerate(self._columns[at]):
+            for row, cell in enumerate(as_python(self._columns[at])):
                 self._row = row
                 key = cell if isinstance(cell, (str, int)) else repr(cell)
                 if key not in known:
@@ -113,7 +113,7 @@ class _NamedColumns:
     def plain_numbers(self, at: int) -> NDArray[np.float64] | None:
         """A column at once, if it has only finite numbers and gaps. Those become NaN."""
         cells = self._columns[at]
-        types = set(map(type, cells))
+        types = {float} if isinstance(cells, np.ndarray) else set(map(type, cells))
         if types == {str}:
             cells = [cell or "nan" for cell in cells]
         if types == {str} or types <= {float, int, type(None)}:

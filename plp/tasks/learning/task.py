@@ -12,6 +12,7 @@ import numpy as np
 
 from plp.circuit.batch.tape import Flags, Floats
 from plp.errors import EvidenceError, Note, PlpError, ProgramError
+from plp.grounding.garbage import CollectorPaused
 from plp.grounding.program import Program, add_clauses
 from plp.grounding.tuning import tuned_distributions
 from plp.inference.context import Context
@@ -79,8 +80,9 @@ def fit(
     budget.watch.begin("reading")
     # A leap may well overflow or leave a distribution undefined, and is then not taken.
     with context.workers, np.errstate(all="ignore"):
-        examples = _read(program, data, learning.layout, budget)
-        objective = _objective(program, examples, learning, context)
+        with CollectorPaused():
+            examples = _read(program, data, learning.layout, budget)
+            objective = _objective(program, examples, learning, context)
         parameters, random = objective.parameters, Random(int(learning.seed))
         budget.watch.begin("learning")
         simplices = Simplices(parameters, objective.coordinate_count)

@@ -148,6 +148,22 @@ def test_the_start_finds_clusters_in_several_columns(seed):
     assert found.weights["deviation(y)"] == pytest.approx(1e6, rel=0.15)
 
 
+@pytest.mark.parametrize(("rows", "gaps"), [(2, 0), (300, 0), (300, 0.3)])
+def test_columns_with_the_same_cases_are_weighed_together(rows, gaps):
+    source = """t(0.4)::c(1); t(0.6)::c(2). t(0.5)::d. w ~ normal(t(1),2) :- d. w ~ normal(0,1).
+        x ~ normal(t(K,K),1) :- c(K). y ~ normal(2*K,t(1,K)) :- c(K).
+        z ~ normal(t(0,K),K) :- c(K)."""
+    random = np.random.default_rng(rows)
+    table = random.normal(size=(rows, 4)) + random.integers(1, 3, (rows, 1))
+    table[:, ::3][random.random((rows, 2)) < gaps] = np.nan
+    found = fit(source, table, columns=[*"xwyz"], max_iterations=5)
+    examples = [
+        {k: v for k, v in zip("xwyz", row, strict=True) if v == v} for row in table.tolist()
+    ]
+    assert found.log_likelihood > found.history[0]
+    assert by_queries(found.model, examples) == close(found.log_likelihood, 1e-8)
+
+
 def test_regression_is_least_squares():
     random = np.random.default_rng(0)
     x, z = 1e6 + random.normal(size=50), random.normal(size=50)

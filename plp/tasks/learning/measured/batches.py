@@ -2,7 +2,8 @@
 
 An observed atom is a choice that guesses which of its cases holds, weighted by their likelihoods.
 Where the atom is missing, they all weigh 1. So examples about the same atoms are the rows of one
-circuit. Each of the others has a root of its own.
+circuit. Each of the others has a root of its own. Readings that have the same cases, as the columns
+of a mixture do, share one guess, whose log-weights are the sums of theirs.
 """
 
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from plp.circuit.circuit import ZERO, FlatCircuit
 from plp.errors import EvidenceError
 from plp.inference.context import Context
 from plp.limits import Budget
-from plp.lineage.literals import FALSE, negate
+from plp.lineage.literals import FALSE, TRUE, negate
 from plp.results.observations import Examples
 from plp.syntax.writer import shown
 from plp.tasks.learning.measured.cells import ExampleCells, Indexes
@@ -44,9 +45,9 @@ class Occurrences(NamedTuple):
 
 class ReadingBatch:
     """`examples` has a line for each root, and a column for each row, as `values` has for each
-    observation. The lines of `inputs` are each root's copies, and then the log-weights.
+    observation, and `logs` for each log-weight. `input_of` has the input that each adds to.
 
-    The outputs are each root's log-likelihood, the weights' counts, and those of the log-weights.
+    The outputs are each root's log-likelihood, the weights' counts, and those of the inputs.
     """
 
     def __init__(self, group: ExampleGroup, cells: ExampleCells, examples: Examples) -> None:
@@ -60,6 +61,8 @@ class ReadingBatch:
         self._required: list[list[int]] = []
         self._factors: list[int] = []
         self._line_count = 0
+        self._guesses: dict[tuple[int, ...], int] = {}  # The root's first lines, by their cases.
+        self._added_to: dict[int, int] = {}  # By line.
         self._cells, self._examples = cells, examples
 
     def together(self) -> "ReadingBatch":
@@ -96,28 +99,40 @@ class ReadingBatch:
     ) -> None:
         tape, (circuit, roots) = Tape(), compiled
         weights = tape.constants(np.zeros(weight_count))
-        copies, lines = tape.inputs(len(roots)), tape.inputs(self._line_count, log=True)
+        is_own = np.ones(self._line_count, bool)
+        is_own[[*self._added_to]] = False
+        self.input_of = is_own.cumsum() - 1
+        self.input_of[~is_own] = self.input_of[[*self._added_to.values()]]
+        copies, lines = tape.inputs(len(roots)), tape.inputs(int(is_own.sum()), log=True)
         sources = np.full(self._lineage.choices.outcome_count(), FIXED)
         sources[[*of_outcome]] = [*of_outcome.values()]
-        sources[[*self._line_of]] = weight_count + np.array([*self._line_of.values()], int)
+        sources[[*self._line_of]] = weight_count + self.input_of[[*self._line_of.values()]]
         slots = slots_of(np.concatenate([weights, lines, [ZERO]]))
         totals = include(tape, circuit, self._lineage, sources, slots, slots_of([]))[roots]
         for line in self._factors:
-            totals = tape.products(totals, lines[line])
+            totals = tape.products(totals, lines[self.input_of[line]])
         self._schedule = counting(tape, totals, copies, slots[:-1], budget)
-        budget.reserve(24 * (len(roots) + len(lines)) * self.examples.shape[1])
-        self.inputs = np.zeros((len(roots) + len(lines), self.examples.shape[1]))
-        self.copies, self.logs = self.inputs[: len(roots)], self.inputs[len(roots) :]
+        budget.reserve(24 * (len(roots) + self._line_count) * self.examples.shape[1])
+        self._inputs = np.zeros((len(roots) + len(lines), self.examples.shape[1]))
+        self.copies, self.logs = self._inputs[: len(roots)], self._inputs[len(roots) :]
+        if self._added_to:
+            self.logs = np.zeros((self._line_count, self.examples.shape[1]))
+            self._layers = _layers(self.input_of)
         for line, logs in self._settings:
             self.logs[line] = logs
         self._settings.clear()
 
     def run(self, weights: Floats, budget: Budget) -> tuple[Floats, Floats, Floats]:
         """The outputs, a line for each. The counts of the weights are added up."""
-        outputs = evaluate(with_weights(self._schedule, weights), self.inputs.T, budget).T
         roots, lines = len(self.copies), len(self.copies) + len(weights)
+        if self._added_to:
+            sums = self._inputs[roots:]
+            sums[:] = 0.0
+            for targets, sources in self._layers:
+                sums[targets] += self.logs[sources]
+        outputs = evaluate(with_weights(self._schedule, weights), self._inputs.T, budget).T
         logs = outputs[:roots] + self._lineage.choices.log_scale
-        return logs, np.einsum("ij->i", outputs[roots:lines]), outputs[lines:]
+        return logs, np.einsum("ij->i", outputs[roots:lines]), outputs[lines:].copy()
 
     def _lay_out(self, examples: Indexes, count: int, lines: Indexes, rows: Indexes) -> None:
         """Put the cells in their places. Several likelihoods of one truth multiply."""
@@ -136,7 +151,7 @@ class ReadingBatch:
             raise EvidenceError(message, self._examples.span(example))
 
     def _add_root(self, lines: dict[int, int]) -> None:
-        group = self.group
+        group, self._guesses = self.group, {}
         if not self._required:
             for outcome, weight in group.varying.items():
                 self._line_of[outcome] = self._add_lines([weight], (False,), 0.0, lines)
@@ -172,15 +187,18 @@ class ReadingBatch:
         own = lines[reading.origin] if type(reading.origin) is int else reading.origin
         first, count = self._lineage.choices.outcome_count(), len(reading.literals)
         line = self._add_lines(reading.weights, reading.are_outweighed, own, lines)
-        self._line_of.update(
-            zip(range(first, first + count), range(line, line + count), strict=True)
-        )
         self.readings.append((len(self._required), reading, line))
+        if (cases := (*reading.literals,)) in self._guesses:
+            self._added_to.update({line + at: self._guesses[cases] + at for at in range(count)})
+            return TRUE
+        self._line_of.update({first + at: line + at for at in range(count)})
         bodies = [[literal] for literal in reading.literals]
         if has_gaps:
             is_missing = np.isnan(self.values[int(own)])
             self._line_of[first + count] = self._add_setting(np.where(is_missing, 0.0, -np.inf))
             bodies.append([*map(negate, reading.literals)])
+        else:
+            self._guesses[cases] = line
         return agreement(self._lineage, bodies + [[FALSE]] * (2 - len(bodies)))
 
     def _add_lines(
@@ -208,6 +226,19 @@ class ReadingBatch:
         self._settings.append((self._line_count, logs))
         self._line_count += 1
         return self._line_count - 1
+
+
+def _layers(input_of: Indexes) -> list[tuple[Any, Any]]:
+    """Inputs and the lines that add to them, with no input twice in a layer."""
+    order = input_of.argsort(kind="stable")
+    ranks = np.arange(len(order)) - np.searchsorted(input_of[order], input_of[order])
+    layers = np.split(order[ranks.argsort(kind="stable")], np.bincount(ranks).cumsum()[:-1])
+    return [(_as_slice(input_of[lines]), _as_slice(lines)) for lines in layers]
+
+
+def _as_slice(places: Indexes) -> Any:
+    """If they are consecutive: to index by a slice copies nothing."""
+    return slice(places[0], places[-1] + 1) if (np.diff(places) == 1).all() else places
 
 
 def compiled_batches(

@@ -65,17 +65,20 @@ class Emission(NamedTuple):
 
 
 class _Region(NamedTuple):
-    """Where some readings are in a batch: their first lines, and the rows if some are missing."""
+    """Where some readings are in a batch: their first lines, the inputs that those add to, and the
+    rows if some are missing.
+    """
 
     batch: int
     lines: Indexes
+    inputs: Indexes
     rows: Indexes | None
     span: slice
 
-    def of_case(self, case: int) -> Any:
+    def of_case(self, firsts: Indexes, case: int) -> Any:
         if self.rows is not None:
-            return self.lines + case, self.rows
-        return self.lines[0] + case if len(self.lines) == 1 else self.lines + case
+            return firsts + case, self.rows
+        return firsts[0] + case if len(firsts) == 1 else firsts + case
 
 
 class Feature:
@@ -108,11 +111,12 @@ class Feature:
         for region in self._regions:
             target, own = batches[region.batch].logs, logs[region.span]
             is_flat = region.rows is not None or len(region.lines) == 1
-            target[region.of_case(case)] = own if is_flat else own.reshape(len(region.lines), -1)
+            places = region.of_case(region.lines, case)
+            target[places] = own if is_flat else own.reshape(len(region.lines), -1)
 
     def shares(self, case: int, counts: Sequence[Floats]) -> Floats:
         """How much of each reading the case accounts for, from the outputs of each batch."""
-        found = [counts[each.batch][each.of_case(case)].ravel() for each in self._regions]
+        found = [counts[it.batch][it.of_case(it.inputs, case)].ravel() for it in self._regions]
         return found[0] if len(found) == 1 else np.concatenate(found)
 
     def _add(self, number: int, batch: ReadingBatch, found: Occurrences) -> list[Any]:
@@ -130,7 +134,8 @@ class Feature:
         kept = np.nonzero(~is_missing) if is_missing.any() else None
         size = is_missing.size if kept is None else len(kept[0])
         firsts, rows = (lines, None) if kept is None else (lines[kept[0]], kept[1])
-        self._regions.append(_Region(number, firsts, rows, slice(self.size, self.size + size)))
+        span = slice(self.size, self.size + size)
+        self._regions.append(_Region(number, firsts, batch.input_of[firsts], rows, span))
         self.size += size
         ranks = np.arange(len(roots)) - np.searchsorted(roots, roots)
         identities = (batch.examples[roots] << _RANK_BITS) + ranks[:, None]
