@@ -7,6 +7,7 @@ from typing import Any, TextIO
 
 from plp.errors import Note, PlpError, Source, Span
 from plp.grounding.data.cells import read_cell
+from plp.grounding.data.columns import is_grouped, is_number, read_decimal
 from plp.syntax.reader import split_clauses
 
 _WORDS: dict[str, object] = dict.fromkeys(["", "NA", "NaN", "nan", "null"])
@@ -69,7 +70,7 @@ class StepLines:
         elif split_clauses(first)[0][0].endswith("."):
             self._parse = lambda line: split_clauses(line)[0]
         else:
-            self._parse, self._delimiter = self._row, "\t" if "\t" in first else ","
+            self._parse, self._delimiter = self._row, next((it for it in "\t;" if it in first), ",")
             self._header = self._cells(self._line)
             if len(set(self._header)) < len(self._header) or "" in self._header:
                 raise self.placed(PlpError("each column needs a name of its own"))
@@ -98,7 +99,14 @@ class StepLines:
 def _value(cell: str) -> object:
     if cell.startswith("likelihood(") and cell.endswith(")"):
         return [read_cell(each.strip()) for each in cell.partition("(")[2][:-1].split(",")]
-    return read_cell(cell)
+    value = read_cell(cell)
+    if isinstance(value, str) and is_number(cell):  # As a spreadsheet saves it.
+        if is_grouped(cell):
+            raise PlpError(
+                f"the comma in {cell} may mark thousands or decimals", hint="use a point"
+            )
+        return read_cell(cell[1:]) if cell[1:].isdigit() else read_decimal(cell)
+    return value
 
 
 def _json_object(line: str) -> dict[str, object]:

@@ -13,7 +13,7 @@ from plp.inference.marginals import solve
 from plp.limits import Budget
 from plp.lineage.weights import WeightFunction
 from plp.syntax.goals import Asked, Given, Goal, asked
-from plp.syntax.shapes import as_goal
+from plp.syntax.shapes import as_goal, shaped
 from plp.terms import Term, Value, subterms
 
 
@@ -102,6 +102,8 @@ def _contradiction(
         return EvidenceError(message + together, spans[0] if spans else None)
     if len(texts) == 1:
         hint = "check its spelling and the rules for it, or remove it"
+        if observed and shaped(grounding.evidence_value(observed[0]), "=", 2):
+            hint += "; to observe a value, write observation(Atom, Value)"
         return EvidenceError(f"the evidence {texts[0]} holds in no world", spans[0], hint)
     others = zip(texts[1:], spans[1:], strict=True)
     notes = [Note(f"{text} is observed here", span) for text, span in others if span]

@@ -13,6 +13,7 @@ from plp.circuit.batch.schedule import scheduled
 from plp.circuit.batch.tape import Floats, Slots, Tape, slots_of
 from plp.circuit.circuit import ONE, ZERO
 from plp.compiler.compiler import QueryNodes
+from plp.errors import EvidenceError, Span
 from plp.grounding.question import Grounding
 from plp.inference.conflict import impossible
 from plp.inference.context import Context
@@ -61,6 +62,12 @@ class VaryingWeights:
         slots = constant_leaves(tape, choices, leaf_outcomes)
         slots[self.outcomes] = tape.inputs(len(self.outcomes), log=True)
         return slots_of(slots[leaf_outcomes])
+
+
+def too_far(where: str, span: Span | None = None) -> EvidenceError:
+    """For a likelihood whose logarithm is beyond what a batch tells apart."""
+    message = f"{where}, a reading is too far from what the program expects to be weighed"
+    return EvidenceError(message, span, "if it stands for a missing value, leave it out")
 
 
 def constant_leaves(tape: Tape, choices: Choices, leaf_outcomes: Slots) -> Slots:

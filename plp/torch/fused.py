@@ -17,9 +17,8 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from plp.circuit.batch.kernel import LARGEST_LOG
 from plp.circuit.batch.schedule import Schedule
-from plp.torch.layered import EXPONENT_OF_ZERO, LARGEST_EXPONENT, DeviceSchedule
+from plp.torch.layered import EXPONENT_OF_ZERO, LARGEST_EXPONENT, LARGEST_LOG, DeviceSchedule
 
 # First guesses, not yet tuned on a GPU: tests/benchmarks/batches.py times them.
 _LANES = 16

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plp.circuit.batch.kernel import LARGEST_LOG
 from plp.circuit.batch.schedule import Schedule
 
+LARGEST_LOG = 1e8  # A logarithm beyond this is taken as this, since exponents are integers.
 LARGEST_EXPONENT = 1 << 28
 EXPONENT_OF_ZERO = -2 * LARGEST_EXPONENT
 

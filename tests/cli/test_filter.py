@@ -11,6 +11,7 @@ from tests.tasks.filtering.test_filter import PUMP
 from tests.tasks.filtering.test_particles import WALK
 
 ROWS = 'gauge,smoke,load\n53.5,false,high\n,"likelihood(2, 1)",\n\n57,1,low\n'
+SHEET = "gauge;smoke;load\r\n53,5;FALSE;high\r\n;likelihood(2, 1);\r\n+57;1;low\r\n"
 STEPS = [
     {"gauge": 53.5, "smoke": False, "load": "high"},
     {"smoke": [2, 1]},
@@ -31,7 +32,7 @@ def worn():
     return [stream.step(each)["worn"] for each in STEPS]
 
 
-@pytest.mark.parametrize("steps", [ROWS, TERMS, "\n".join(map(json.dumps, STEPS))])
+@pytest.mark.parametrize("steps", [ROWS, SHEET, TERMS, "\n".join(map(json.dumps, STEPS))])
 def test_each_format_of_steps(pump, steps):
     expected = "".join(f"{at}\tworn(T): {p:.8g}\n" for at, p in enumerate(worn(), 1))
     assert output("filter", pump, stdin=steps) == expected
@@ -120,3 +121,15 @@ def test_an_error_saves_the_state_before_it(pump):
 @pytest.mark.parametrize("words", [["--ahead", "0"], ["--save-every", "5"], ["--state", "pump.pl"]])
 def test_wrong_usage(pump, words):
     assert run("filter", "pump.pl", *words, cwd=pump.parent).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"), [("ERR", "not a number"), ("1,234", "thousands"), ("1e12", "too far")]
+)
+def test_a_bad_reading_is_named(pump, cell, message):
+    finished = run("filter", pump, stdin=f"gauge;smoke\n{cell};false\n")
+    assert finished.returncode == 1 and message in finished.stderr
+
+
+def test_a_far_reading_still_says_which_cause_is_likelier(pump):
+    assert output("filter", pump, stdin="gauge\n99999\n") == "1\tworn(T): 1\n"

@@ -44,7 +44,7 @@ else:
     ReadMatrix: TypeAlias = Floats
 
 WIDE = 16 if cython.compiled else 1  # Rows that run at once, unless they run singly.
-LARGEST_LOG = 1e8  # A logarithm beyond this, but for that of 0, is taken as this.
+LARGEST_LOG = 1e15  # A logarithm beyond this, but for that of 0, is taken as this.
 
 _ZERO = cython.declare(cython.int, circuit.ZERO)
 _ONE = cython.declare(cython.int, circuit.ONE)

@@ -33,6 +33,10 @@ def is_number(cell: str) -> bool:
     return bool(_DECIMAL.fullmatch(cell) or _SPREADSHEET.fullmatch(cell))
 
 
+def is_grouped(cell: str) -> bool:
+    return bool(_GROUPED.fullmatch(cell))
+
+
 def read_decimal(cell: str) -> float:
     if cell[-1] == "%":
         cell = cell[:-1].rstrip() + "e-2"

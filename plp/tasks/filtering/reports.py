@@ -133,7 +133,7 @@ class ReportReader:
         if len(pair) != 2 or not all(
             isinstance(it, (int, float)) and 0 <= it < 1e308 for it in pair
         ):
-            hint = "give True, False, None, or two likelihoods from 0 up, as in (0.9, 0.2)"
+            hint = "give true, false, nothing, or two numbers from 0 up, as in likelihood(0.9, 0.2)"
             raise EvidenceError(f"the evidence on {shown(atom)} is {shown(value)}", hint=hint)
         return Report(weighed, [math.log(each) if each else -math.inf for each in pair], [])
 
@@ -198,7 +198,7 @@ class ReportReader:
             hint = "a step can observe it if it is one of the filter's goals"
             return EvidenceError(f"{shown(atom)} has no time argument", hint=hint)
         names = sorted(f"{name}/{arity}" for name, arity in timing.places if name[0] != "$")
-        hint = f"those with a time are {', '.join(names)}"
+        hint = f"those with a time are {', '.join(names)}; --keep copies any other column"
         return EvidenceError(f"{shown(atom)} is of no predicate of the program", hint=hint)
 
 

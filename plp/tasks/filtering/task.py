@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plp.circuit.batch.kernel import LARGEST_LOG
 from plp.errors import EvidenceError, InexactError, PlpError, ProgramError
 from plp.grounding.program import Program
 from plp.inference.conflict import minimal_conflict
 from plp.inference.context import Context
+from plp.inference.varying import too_far
 from plp.measures.quantities import Undefined
 from plp.syntax.goals import Given, Goal, asked
 from plp.syntax.writer import shown
@@ -153,6 +155,8 @@ class Filter:
             log = float(log_total(weights := state.log_weights + likelihoods))
         if log == -math.inf:
             raise _Contradiction(weights is not None)
+        if log < -LARGEST_LOG / 2:
+            raise too_far(f"at time {time}")
         weights = None if weights is None else weights - log
         if outweighs := state.has_infinitesimals or transition.has_infinitesimals:
             log -= round(log / LOG_INFINITESIMAL) * LOG_INFINITESIMAL
@@ -207,9 +211,12 @@ class Filter:
 
         if not observed or conflict([]):
             return EvidenceError(f"at time {time}, the program's own evidence holds in no world")
-        texts = [observed[at].text() for at in minimal_conflict(len(observed), conflict).culprits]
+        culprits = minimal_conflict(len(observed), conflict).culprits
+        texts = [observed[at].text() for at in culprits]
         verdict = "is impossible" if len(texts) == 1 else "cannot hold together"
         hint = "allow for faulty sensors in the program, or leave the observation out"
-        if is_estimate:
+        if any(isinstance(observed[at].shape[0].value, str) for at in culprits):
+            hint = "that reading is not a number; leave it blank if it is missing"
+        elif is_estimate:
             verdict, hint = f"{verdict} in any particle", f"use more particles, or {hint}"
         return EvidenceError(f"at time {time}, {' and '.join(texts)} {verdict}", hint=hint)

@@ -176,6 +176,43 @@ def test_regression_is_least_squares():
     assert [*map(str, found.weights)] == ["mean(y,1)", "mean(y,2)", "mean(y,3)", "deviation(y)"]
 
 
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1013, 8), (5e4, 1.5e4), (1e7, 1), (0, 1e-6)])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "w ~ fixed(t(_)). b ~ fixed(t(_)). 1/(1+exp(-w*x-b))::y.",
+        "y ~ poisson(exp(t(_)*x+t(_))).",
+        "y ~ normal(t(_)*x+t(_), t(_)).",
+    ],
+)
+def test_a_regression_does_not_depend_on_the_units(source, offset, unit):
+    random = np.random.default_rng(3)
+    x = random.normal(size=200)
+    y = (random.random(200) < 1 / (1 + np.exp(-2 * x))) * 1
+    plain, moved = (
+        fit(f"x ~ uniform(-1e10, 1e10). {source}", {"x": it, "y": y})
+        for it in (x, offset + unit * x)
+    )
+    assert moved.log_likelihood == close(plain.log_likelihood, 1e-8)
+    assert numbers(moved)[0] * unit == close(numbers(plain)[0], 1e-3)
+
+
+def test_a_slope_in_time_may_be_shared_by_groups():
+    source = """0.5::g(1); 0.5::g(2). x ~ uniform(0,2e9). w ~ fixed(t(_)).
+        y ~ normal(w*x+t(_,K),1) :- g(K)."""
+    columns = {"x": 1.7e9 + np.arange(4), "g(_)": [1, 1, 2, 2], "y": [1, 3, 10, 12]}
+    assert numbers(fit(source, columns))[0] == close(2, 1e-6)
+
+
+def test_far_readings_are_weighed_or_refused():
+    source = "t(_)::a. x ~ normal(0,1) :- a. x ~ normal(10,1) :- \\+a."
+    found = fit(source, {"x": [0, 1e5, 1e5, 1e5]})
+    assert numbers(found) == close([0.25], 1e-6)
+    assert found.log_likelihood == close(-1.5 * 99990**2, 1e-8)
+    with pytest.raises(plp.PlpError, match="example 2, a reading is too far"):
+        fit(source, {"x": [0, 1e12]})
+
+
 def test_arithmetic_that_is_not_linear():
     random = np.random.default_rng(0)
     x = random.random(80)

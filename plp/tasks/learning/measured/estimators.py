@@ -16,10 +16,11 @@ from plp.limits import Budget
 from plp.lineage.components import strongly_connected
 from plp.tasks.learning.measured.domains import LEAST_SHARE, Domains, spread_of
 from plp.tasks.learning.measured.emissions import Emission
+from plp.tasks.learning.measured.whitening import whitened
 
 _BY_MOMENTS = ("poisson", "exponential", "uniform", "in_range")
 WITH_ENDS = ("uniform", "in_range", "triangular")
-_MOST_STEPS = 50
+_MOST_STEPS, _FIRST_SIMPLEX = 50, 0.05
 _NEGLIGIBLE = 1e-100  # A total share below this says nothing.
 
 
@@ -53,21 +54,30 @@ class Estimator:
         own = sorted(frozenset[int]().union(*(each.coefficients for each in emissions)))
         coordinates = domains.coordinates(numbers)
 
-        def loss(point: Floats) -> float:
-            coordinates[own] = point
+        start, weights = coordinates[own], np.concatenate([each for _, each in kept])
+
+        def logs(move: Floats) -> Floats:
+            coordinates[own] = start + move
             trial = domains.numbers(coordinates)
-            self._budget.spend(1000 + sum(each.size for each, _ in kept))
-            found = -sum(float(weights @ each.logs(trial)) for each, weights in kept)
+            self._budget.spend(1000 + len(weights))
+            return np.concatenate([each.logs(trial) for each, _ in kept])
+
+        def loss(point: Floats) -> float:
+            found = -float(weights @ logs(axes @ point))
             return found if math.isfinite(found) else math.inf
 
-        start = coordinates[own]
-        first, best = loss(start), None
-        if not any(each.family in WITH_ENDS for each in emissions):
-            options = {"gtol": 1e-9, "maxiter": _MOST_STEPS}
-            best = minimize(loss, start, method="BFGS", jac="3-point", options=options)
+        is_smooth = not any(each.family in WITH_ENDS for each in emissions)
+        axes = whitened(logs, weights, len(own)) if is_smooth else np.eye(len(own))
+        origin = np.zeros(len(own))
+        first, best = loss(origin), None
+        if is_smooth:
+            options: dict[str, Any] = {"gtol": 1e-9, "maxiter": _MOST_STEPS}
+            best = minimize(loss, origin, method="BFGS", jac="3-point", options=options)
         if best is None or not (best.fun <= first and np.isfinite(best.jac).all()):
-            options = {"xatol": 1e-10, "fatol": 1e-13}  # This one needs no derivative.
-            best = minimize(loss, start, method="Nelder-Mead", options=options)
+            sides = np.ones(len(own)) if is_smooth else np.where(start == 0, 0.005, start)
+            simplex = np.vstack([origin, np.diag(_FIRST_SIMPLEX * sides)])
+            options = {"xatol": 1e-10, "fatol": 1e-13, "initial_simplex": simplex}
+            best = minimize(loss, origin, method="Nelder-Mead", options=options)  # No derivative.
         if loss(best.x) < first:
             numbers[own] = domains.numbers(coordinates)[own]
 
@@ -90,7 +100,9 @@ class _LeastSquares:
             units = [np.arange(count) == number for number in [-1, *own]]
             base, *ends = (each.expression.values(it * 1.0, each.data, -1)[mean] for it in units)
             places = map(self._means.index, own)
-            self._slopes.append({at: end - base for at, end in zip(places, ends, strict=True)})
+            slopes = (_one_if_alike(end - base) for end in ends)
+            self._slopes.append(dict(zip(places, slopes, strict=True)))
+        self._shifts = _centre(self._slopes)
 
     def improve(self, numbers: Floats, shares: list[Floats]) -> None:
         size, residuals = len(self._means), []
@@ -108,6 +120,8 @@ class _LeastSquares:
                     gram[row, column] += factor * total
         change = _solved(gram, wanted) if sum(totals) > _NEGLIGIBLE else np.zeros(size)
         numbers[self._means] += change
+        for (intercept, at), factor in self._shifts.items():
+            numbers[self._means[intercept]] += factor * change[at]
         squares: dict[int, Floats] = {}
         for at, each in enumerate(self._emissions):
             for number in each.expression.coefficients[self._nodes[at][1]]:
@@ -118,6 +132,28 @@ class _LeastSquares:
         for number, (square, total) in squares.items():
             if total > _NEGLIGIBLE:
                 numbers[number] = math.sqrt(square / total)
+
+
+def _one_if_alike(numbers: Any) -> Any:
+    return numbers[0] if np.ndim(numbers) and len(numbers) and not np.ptp(numbers) else numbers
+
+
+def _centre(slopes: list[dict[int, Any]]) -> dict[tuple[int, int], float]:
+    """Centre the slopes that vary, since an input such as a timestamp is nearly an intercept.
+
+    A step in such a coefficient then moves an intercept too, by the factor that is returned.
+    """
+    varying = {at for each in slopes for at, slope in each.items() if np.ndim(slope)}
+    shifts: dict[tuple[int, int], float] = {}
+    for each in slopes:
+        for intercept in [at for at in each if at not in varying and each[at]][:1]:
+            for at in varying.intersection(each):
+                shifts.setdefault((intercept, at), -float(np.mean(each[at]) / each[intercept]))
+    for each in slopes:
+        for (intercept, at), factor in shifts.items():
+            if intercept in each:
+                each[at] = each.get(at, 0.0) + factor * each[intercept]
+    return shifts
 
 
 def _times(weights: Floats, factor: Any) -> tuple[Floats, Any]:

@@ -6,10 +6,12 @@ from random import Random
 
 import numpy as np
 
+from plp.circuit.batch.kernel import LARGEST_LOG
 from plp.circuit.batch.tape import Flags, Floats
 from plp.errors import EvidenceError, Note
 from plp.grounding.program import Program
 from plp.inference.context import Context
+from plp.inference.varying import too_far
 from plp.lineage.weights import WeightFunction
 from plp.results.observations import Examples
 from plp.syntax.writer import shown
@@ -78,14 +80,7 @@ class MeasuredObjective(Objective):
         self.impossible = complaints.ImpossibleExamples(examples, conflict)
 
     def are_possible(self, point: Floats) -> Flags:
-        numbers = self._numbers(point)
-        for feature, case in self._tuned:
-            self._put(feature, case, numbers, is_checked=True)
-        self._last = point.tobytes(), self._run(point)
-        is_possible = np.empty(len(self._examples), bool)
-        for batch, (logs, _, _) in zip(self._batches, self._last[1], strict=True):
-            is_possible[batch.examples] = logs > -np.inf
-        return is_possible
+        return self._log_likelihoods(point) > -np.inf
 
     def keep(self, is_kept: Flags) -> None:
         self._count(self._copies * is_kept)
@@ -131,6 +126,10 @@ class MeasuredObjective(Objective):
         return bool(self._domains.are_collapsed(self._numbers(point)).any())
 
     def notes(self, best: Iterate) -> Iterator[Note]:
+        if best.log_likelihood < -LARGEST_LOG / 2:
+            logs = self._log_likelihoods(best.weights)
+            for at in np.flatnonzero((-np.inf < logs) & (logs < -LARGEST_LOG / 2))[:1]:
+                raise too_far(f"in {self._examples.name(at)}", self._examples.span(at))
         coefficients, numbers = self._coefficients, self._numbers(best.weights)
         placed = [(it.label(), coefficients.span(it.clause)) for it in coefficients.all]
         idle = np.flatnonzero(best.counts[self.parameters.count :] == 0)
@@ -146,6 +145,16 @@ class MeasuredObjective(Objective):
 
     def with_numbers(self, clauses: Iterator[Value], point: Floats) -> Iterator[Value]:
         return self._coefficients.learned_clauses(clauses, self._shown(point))
+
+    def _log_likelihoods(self, point: Floats) -> Floats:
+        numbers = self._numbers(point)
+        for feature, case in self._tuned:
+            self._put(feature, case, numbers, is_checked=True)
+        self._last = point.tobytes(), self._run(point)
+        found = np.empty(len(self._examples))
+        for batch, (logs, _, _) in zip(self._batches, self._last[1], strict=True):
+            found[batch.examples] = logs
+        return found
 
     def _numbers(self, point: Floats) -> Floats:
         return self._domains.numbers(point[self.parameters.count :])
