@@ -133,7 +133,7 @@ class ReportReader:
         if len(pair) != 2 or not all(
             isinstance(it, (int, float)) and 0 <= it < 1e308 for it in pair
         ):
-            hint = "give true, false, nothing, or two numbers from 0 up, as in likelihood(0.9, 0.2)"
+            hint = "give true, false, nothing, or two likelihoods from 0 up: likelihood(0.9, 0.2)"
             raise EvidenceError(f"the evidence on {shown(atom)} is {shown(value)}", hint=hint)
         return Report(weighed, [math.log(each) if each else -math.inf for each in pair], [])
 
