@@ -108,7 +108,7 @@ def test_the_other_tasks_agree_with_the_clauses():
 def test_the_error_at_a_limit_names_the_slow_clause(rule, advice):
     model = plp.parse("0.5::c(I) :- between(1, 60, I).\n" + rule, output=len)
     with pytest.raises(plp.LimitError) as raised:
-        model.query("q(_)", timeout=0.5)
+        model.query("q(_)", timeout=1)
     [note] = raised.value.notes
     assert advice in note.message and note.span.line == 2 and note.hint
 
