@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from plp.errors import Note, PlpError, Source, Span
 from plp.grounding.data.cells import read_cell
-from plp.grounding.data.columns import is_grouped, is_number, read_decimal
+from plp.grounding.data.columns import is_grouped, is_number, read_among_numbers
 from plp.syntax.reader import split_clauses
 
 _WORDS: dict[str, object] = dict.fromkeys(["", "NA", "NaN", "nan", "null"])
@@ -105,7 +105,7 @@ def _value(cell: str) -> object:
             raise PlpError(
                 f"the comma in {cell} may mark thousands or decimals", hint="use a point"
             )
-        return read_cell(cell[1:]) if cell[1:].isdigit() else read_decimal(cell)
+        return read_among_numbers(cell)
     return value
 
 

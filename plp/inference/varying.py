@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plp.circuit.batch.cpu import evaluate
+from plp.circuit.batch.kernel import LARGEST_LOG
 from plp.circuit.batch.schedule import scheduled
 from plp.circuit.batch.tape import Floats, Slots, Tape, slots_of
 from plp.circuit.circuit import ONE, ZERO
@@ -22,6 +23,8 @@ from plp.limits import Budget
 from plp.lineage.graph import Choices
 from plp.measures.quantities import Amount, Calculation
 
+# Below this, the kernel's limit on logarithms may have made unequal likelihoods equal.
+LEAST_LOG_LIKELIHOOD = -LARGEST_LOG / 2
 _NUMBERS_OF_A_STEP = 8
 
 
@@ -65,7 +68,7 @@ class VaryingWeights:
 
 
 def too_far(where: str, span: Span | None = None) -> EvidenceError:
-    """For a likelihood whose logarithm is beyond what a batch tells apart."""
+    """For a likelihood whose logarithm is below `LEAST_LOG_LIKELIHOOD`."""
     message = f"{where}, a reading is too far from what the program expects to be weighed"
     return EvidenceError(message, span, "if it stands for a missing value, leave it out")
 

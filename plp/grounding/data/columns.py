@@ -83,7 +83,7 @@ class Column:
 
     def _read(self, joined: str, reader: Callable[[str], Value], marks: set[str]) -> list[Value]:
         if self.is_numeric():
-            reader = reader if reader in _PLAIN_NUMBER_READERS else _read_among_numbers
+            reader = reader if reader in _PLAIN_NUMBER_READERS else read_among_numbers
         elif "%" in joined or ("," in joined and "." not in marks):
             reader = partial(_read_among_text, marks)
         cells: list[str] = joined.split(JOINT)
@@ -130,7 +130,7 @@ def _kind(cell: str) -> str:
     return "placeholder" if cell.lower() in _PLACEHOLDERS else "text"
 
 
-def _read_among_numbers(cell: str) -> Value:
+def read_among_numbers(cell: str) -> Value:
     if not cell or cell.lower() in _PLACEHOLDERS:
         return cell
     if "," in cell or cell[-1] in "%.":

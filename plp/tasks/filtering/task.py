@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plp.circuit.batch.kernel import LARGEST_LOG
 from plp.errors import EvidenceError, InexactError, PlpError, ProgramError
 from plp.grounding.program import Program
 from plp.inference.conflict import minimal_conflict
 from plp.inference.context import Context
-from plp.inference.varying import too_far
+from plp.inference.varying import LEAST_LOG_LIKELIHOOD, too_far
 from plp.measures.quantities import Undefined
 from plp.syntax.goals import Given, Goal, asked
 from plp.syntax.writer import shown
@@ -155,7 +154,7 @@ class Filter:
             log = float(log_total(weights := state.log_weights + likelihoods))
         if log == -math.inf:
             raise _Contradiction(weights is not None)
-        if log < -LARGEST_LOG / 2:
+        if log < LEAST_LOG_LIKELIHOOD:
             raise too_far(f"at time {time}")
         weights = None if weights is None else weights - log
         if outweighs := state.has_infinitesimals or transition.has_infinitesimals:

@@ -6,12 +6,11 @@ from random import Random
 
 import numpy as np
 
-from plp.circuit.batch.kernel import LARGEST_LOG
 from plp.circuit.batch.tape import Flags, Floats
 from plp.errors import EvidenceError, Note
 from plp.grounding.program import Program
 from plp.inference.context import Context
-from plp.inference.varying import too_far
+from plp.inference.varying import LEAST_LOG_LIKELIHOOD, too_far
 from plp.lineage.weights import WeightFunction
 from plp.results.observations import Examples
 from plp.syntax.writer import shown
@@ -126,9 +125,9 @@ class MeasuredObjective(Objective):
         return bool(self._domains.are_collapsed(self._numbers(point)).any())
 
     def notes(self, best: Iterate) -> Iterator[Note]:
-        if best.log_likelihood < -LARGEST_LOG / 2:
+        if best.log_likelihood < LEAST_LOG_LIKELIHOOD:
             logs = self._log_likelihoods(best.weights)
-            for at in np.flatnonzero((-np.inf < logs) & (logs < -LARGEST_LOG / 2))[:1]:
+            for at in np.flatnonzero((-np.inf < logs) & (logs < LEAST_LOG_LIKELIHOOD))[:1]:
                 raise too_far(f"in {self._examples.name(at)}", self._examples.span(at))
         coefficients, numbers = self._coefficients, self._numbers(best.weights)
         placed = [(it.label(), coefficients.span(it.clause)) for it in coefficients.all]
