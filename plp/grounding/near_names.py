@@ -11,6 +11,7 @@ from plp.errors import Note, Span
 from plp.grounding.clauses.spelling import nearest_name
 from plp.grounding.program import Program
 from plp.grounding.question import Grounding
+from plp.grounding.renaming import is_placeholder
 from plp.grounding.storage.lexicon import Lexicon
 from plp.grounding.storage.values import decode
 from plp.lineage.literals import FALSE
@@ -81,7 +82,12 @@ def _unread_observations(program: Program) -> Iterator[Note]:
 def _strangers(
     program: Program, goal: Value, span: Span | None, is_vacuous: bool
 ) -> Iterator[Note]:
+    # The inputs of networks are named by the caller, and a placeholder by nobody.
+    labels = (each.labels[0] for each in program.labelled_clauses()) if is_vacuous else ()
+    is_vacuous = is_vacuous and all(indicator(label)[0] != "nn" for label in labels)
     for argument in _arguments(program, goal):
+        if is_placeholder(argument):
+            continue
         if isinstance(argument, (str, String)) and not program.lexicon().has(argument):
             near = _respelt(program.lexicon(), argument)
             if near is not None or is_vacuous:

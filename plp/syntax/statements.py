@@ -66,22 +66,26 @@ def neural_heads(label: Term, heads: list[Value], body: Value) -> tuple[list[Val
     """The labels and heads that `nn(Network, Inputs, Y, Values) :: Head` stands for.
 
     There is a head for each value of Y, and its label has that value's number in the place of both.
-    The label of a neural fact, `nn(Network, Inputs)`, stays as it is.
+    The label of a neural fact, `nn(Network, Inputs)`, stays as it is. The head of an embedding,
+    `nn(Network, Inputs, Y)`, is certain, and has `tensor(nn(Network, Inputs))` for Y.
     """
     forms = "write nn(net, [X]) :: p(X), or nn(net, [X], Y, [a, b]) :: p(X, Y)"
-    if len(label.args) not in (2, 4) or not isinstance(label.args[1], list):
+    if not 2 <= len(label.args) <= 4 or not isinstance(label.args[1], (list, Var)):
         raise ProgramError(f"{shown(label)} is not a neural label", hint=forms)
     if len(heads) > 1:
         raise ProgramError("a neural head cannot be part of a disjunction", hint=forms)
     if len(label.args) == 2:
         return [label], heads
-    head, (network, inputs, output, values) = heads[0], label.args
-    if not isinstance(values, list) or len(values) < 2 or not is_ground(values):
-        message = f"a network chooses from a list of two or more values, not {shown(values)}"
-        raise ProgramError(message, hint=forms)
+    head, (network, inputs, output) = heads[0], label.args[:3]
     name = output.name if isinstance(output, Var) else "_"
     if name == "_" or name not in variable_names(head) or name in variable_names([inputs, body]):
         message = f"the network's output {shown(output)} must be a variable of the head alone"
+        raise ProgramError(message, hint=forms)
+    if len(label.args) == 3:
+        return [], [substituted(head, {name: Term("tensor", Term("nn", network, inputs))})]
+    values = label.args[3]
+    if not isinstance(values, list) or len(values) < 2 or not is_ground(values):
+        message = f"a network chooses from a list of two or more values, not {shown(values)}"
         raise ProgramError(message, hint=forms)
     return (
         [Term("nn", network, inputs, number) for number in range(len(values))],

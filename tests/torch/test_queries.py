@@ -154,7 +154,7 @@ def test_examples_with_goals_of_their_own_share_circuits(device):
     expected = model.query("addition(a, b, Sum)")(a=a, b=b)[range(6), sums]
     torch.testing.assert_close(model(goals, a=a, b=b), expected)
     torch.testing.assert_close(model.semantic_loss(goals, a=a, b=b), -expected.mean())
-    assert len(model._kept) == 3
+    assert len(model._batcher._shapes) == 4
 
 
 def test_inputs_are_numbers_tensors_and_their_parts(device):
@@ -203,7 +203,7 @@ THIRDS = torch.full((2, 3), 1 / 3)
         ({"a": THIRDS}, "needs a tensor called b"),
         ({"a": THIRDS, "b": THIRDS[:1]}, "a has 2, b has 1"),
         ({"a": THIRDS, "b": torch.ones(2, 4)}, r"tensor b .* shape \(2, 4\), not \(2, 3\)"),
-        ({"a": THIRDS, "b": THIRDS.tolist()}, "b must be a tensor"),
+        ({"a": THIRDS, "b": 0.5}, "b must be a tensor"),
         ({"a": THIRDS, "b": THIRDS.log()}, "pass logits=True"),
         ({"a": THIRDS, "b": THIRDS * math.nan}, "in example 0, .* not all from 0 to 1"),
         (
@@ -236,7 +236,7 @@ def test_wrong_tensors_are_refused(tensors, message):
             ),
             "in example 1, the evidence has probability 0",
         ),
-        (lambda: neural("nn(n, [X], Y) :: p(X, Y)."), ":1:.*not a neural label"),
+        (lambda: neural("nn(n, x, Y) :: p(Y)."), ":1:.*not a neural label"),
         (lambda: neural("nn(n, [X], Y, L) :: p(X, Y, L)."), "list of two or more"),
         (lambda: neural("nn(n, [X], Y, [a,b]) :: p(X)."), "variable of the head alone"),
         (lambda: neural("nn(n, [X], Y, [a,b]) :: p(X,Y) :- q(Y)."), "variable of the head alone"),

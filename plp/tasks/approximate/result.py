@@ -25,7 +25,7 @@ def why_stopped(cause: LimitError | KeyboardInterrupt) -> str:
     return "interrupted"
 
 
-class Facts(NamedTuple):
+class SampledFacts(NamedTuple):
     """Whether each head of each choice was picked, and the probability of all that."""
 
     heads: AnswerList
@@ -37,7 +37,7 @@ class Sample(ByAnswer[Value]):
     """One world: for each query True, False, or the value that a distribution gave it."""
 
     def __init__(
-        self, listing: AnswerList, values: Sequence[Value], facts: Facts | None = None
+        self, listing: AnswerList, values: Sequence[Value], facts: SampledFacts | None = None
     ) -> None:
         super().__init__(listing, values.__getitem__, False)
         self.listed = values
@@ -63,7 +63,7 @@ class Sample(ByAnswer[Value]):
         """That of the `facts` together, evidence aside."""
         return float(self.exact)
 
-    def _kept(self) -> Facts:
+    def _kept(self) -> SampledFacts:
         if self._facts is None:
             raise PlpError("this sample has not kept its facts", hint="ask for facts=True")
         return self._facts

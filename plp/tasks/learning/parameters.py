@@ -232,11 +232,16 @@ def rounded(weight: float) -> float:
 
 def _binding(written: list[Value], instance: list[Value]) -> dict[str, Value]:
     """The values that an instance gives the variables in the keys of its labels."""
+    pairs = zip(map(tuned, written), map(tuned, instance), strict=True)
+    keys: list[tuple[Value, Value]] = [
+        ([*pattern.args[1:]], [*label.args[1:]]) for pattern, label in pairs if pattern and label
+    ]
+    return binding_of(keys)
+
+
+def binding_of(pending: list[tuple[Value, Value]]) -> dict[str, Value]:
+    """The values of the variables in some patterns, each of which is paired with an instance."""
     binding: dict[str, Value] = {}
-    pending: list[tuple[Value, Value]] = []
-    for pattern, label in zip(map(tuned, written), map(tuned, instance), strict=True):
-        if pattern and label:
-            pending += zip(pattern.args[1:], label.args[1:], strict=True)
     while pending:
         part, value = pending.pop()
         if isinstance(part, Var):

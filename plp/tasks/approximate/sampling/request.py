@@ -14,7 +14,7 @@ from plp.lineage.graph import Lineage
 from plp.results.answers import AnswerList, ListedNames
 from plp.results.names import OutcomeNames
 from plp.syntax.operators import Operators
-from plp.tasks.approximate.result import Facts
+from plp.tasks.approximate.result import SampledFacts
 from plp.tasks.inquiry import checked_depth
 
 
@@ -51,9 +51,9 @@ class Heads:
         self._listing = AnswerList(terms, len(self._heads), operators, False)
         self._weights = lineage.choices.weight
 
-    def facts(self, picked: list[int]) -> Facts:
+    def facts(self, picked: list[int]) -> SampledFacts:
         chosen, probability = set(picked), joint_probability(self._weights[at] for at in picked)
-        return Facts(self._listing, [head in chosen for head in self._heads], probability)
+        return SampledFacts(self._listing, [head in chosen for head in self._heads], probability)
 
 
 def block_random(seed: int, block: int) -> random.Random:

@@ -1,0 +1,107 @@
+"""The facts of one example: as a value that says what shape they have, and as clauses."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor
+
+from plp.errors import PlpError
+from plp.syntax.goals import Asked, Goal
+from plp.syntax.shapes import shaped
+from plp.terms import Term, Value, Var, as_value, indicator
+from plp.torch.networks import LOGITS, PROBABILITIES
+
+_TABLE, _DECLARED = "$facts", "$declared"
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """A fact `name(...)` for each row, which is a tuple of arguments or a single one.
+
+    They are certain, unless `probabilities` or `logits` has a number for each row. With `values`,
+    each row has a number for each value, and exactly one of the values is its last argument.
+    """
+
+    name: str
+    rows: Iterable[Any]
+    probabilities: Tensor | Sequence[Any] | None = None
+    _: KW_ONLY
+    logits: Tensor | None = None
+    values: Sequence[Any] | None = None
+
+
+ExampleFacts: TypeAlias = Facts | Goal | Iterable[Facts | Goal]
+
+
+def described(
+    facts: ExampleFacts, read: Callable[[Goal], Asked]
+) -> tuple[list[Value], dict[str, Tensor]]:
+    """A value for each table or clause, and the tables' numbers by the names of inputs."""
+    is_one = isinstance(facts, Facts | Goal) or not isinstance(facts, Iterable)
+    items, tensors = list[Value](), dict[str, Tensor]()
+    for each in [facts] if is_one else facts:  # type: ignore[union-attr]
+        if isinstance(each, Goal):
+            items.append(read(each).term)
+            continue
+        if not isinstance(each, Facts) or not isinstance(each.name, str):
+            hint = 'write it as text, as a plp.Term, or as Facts("name", rows)'
+            raise PlpError(f"{each!r:.40} is not a fact", hint=hint)
+        listed = each.rows.tolist() if hasattr(each.rows, "tolist") else [*each.rows]
+        values = [] if each.values is None else [*each.values]
+        numbers = each.probabilities if each.logits is None else each.logits
+        if each.logits is not None and each.probabilities is not None:
+            raise PlpError(f"the facts {each.name} have both probabilities and logits")
+        if numbers is None and values:
+            raise PlpError(f"the facts {each.name} have values, but no probabilities for them")
+        if numbers is not None:
+            tensor = tensors[_input_name(len(items), each.name)] = torch.as_tensor(numbers)
+            if tensor.shape[:1] != (len(listed),):
+                message = f"the facts {each.name} have {len(listed)} rows"
+                raise PlpError(f"{message}, but numbers of the shape {tuple(tensor.shape)}")
+        kind = 0 if numbers is None else 1 if each.logits is None else 2
+        items.append(Term(_TABLE, Term(each.name, as_value(listed)), kind, as_value(values)))
+    return items, tensors
+
+
+def clauses_of(items: list[Value]) -> list[Value]:
+    """The clauses for what is `described`. A table's numbers are neural labels without networks."""
+    clauses: list[Value] = []
+    for at, item in enumerate(items):
+        table: Any = shaped(item, _TABLE, 3)
+        if declared := shaped(item, _DECLARED, 1):
+            item = Term(":-", Term("dynamic", Term("/", *indicator(declared.args[0]))))
+        if table is None:
+            clauses.append(item)
+            continue
+        named, kind, values = table.args
+        output: list[Value] = [Var("Value")] if values else []
+        for number, row in enumerate(named.args[0]):
+            head = Term(named.name, *(row if isinstance(row, list) else [row]), *output)
+            inputs: list[Value] = [Term(_input_name(at, named.name), number)]
+            label = Term(
+                "nn",
+                LOGITS if kind == 2 else PROBABILITIES,
+                inputs,
+                *output,
+                *[values][: len(output)],
+            )
+            clauses.append(Term("::", label, head) if kind else head)
+    return clauses
+
+
+def declaration(name: str, arity: int) -> Value:
+    """An item that defines a predicate, with or without facts."""
+    return Term(_DECLARED, Term(name, *[0] * arity))
+
+
+def name_of(item: Value) -> str:
+    """The name of the predicate that an item is about, if it is a table or a fact."""
+    parts = shaped(item, _TABLE, 3) or shaped(item, "::", 2)
+    head = parts.args[parts.name == "::"] if parts else item
+    return head.name if isinstance(head, Term) else str(head)
+
+
+def _input_name(position: int, name: str) -> str:
+    return f"$facts{position} {name}"
