@@ -1,5 +1,6 @@
 """Approximate answers, from each example's own weights: by its top k proofs, or by samples."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -8,17 +9,21 @@ import torch
 from torch import Tensor
 
 from plp.arrays import Ints, Random, ints_below, ints_of, vec
-from plp.circuit.batch.tape import Tape, slots_of
+from plp.circuit.batch.tape import Slots, Tape, slots_of
 from plp.circuit.circuit import ZERO
+from plp.compiler.search.engine import searched
 from plp.errors import EvidenceError
 from plp.inference.context import Context
 from plp.limits import Budget
-from plp.lineage.formula import Roots
+from plp.lineage.formula import Roots, requiring
 from plp.lineage.literals import FALSE
+from plp.lineage.rewrite import Rewriter
 from plp.lineage.worlds import LANES, Picks, Worlds
-from plp.tasks.approximate.top_proofs import KeptProofs, ProofGraph, TopProofs
+from plp.tasks.approximate.top_proofs import BinaryRules, KeptProofs, ProofBeam
 from plp.torch.function import TapeFunction
 from plp.torch.question import ShapeGroup
+
+_MOST_PROOFS_TO_SEARCH = 32  # Search takes half the time on so few, and can stall on more.
 
 
 class Simplified:
@@ -37,8 +42,8 @@ class Simplified:
         self._all = ints_of(self._answers)
 
     @cached_property
-    def graph(self) -> ProofGraph:
-        return ProofGraph(self.formula, Budget())
+    def graph(self) -> BinaryRules:
+        return BinaryRules(self.formula, Budget())
 
     def wanted(self, group: ShapeGroup, row: int) -> Ints:
         if group.picks is None:
@@ -60,7 +65,7 @@ def by_proofs(
     for group, logs in zip(groups, weights, strict=True):
         simplified = simplified_of(group, context)
         budget.watch.begin("proving")
-        proofs = TopProofs(simplified.graph, k, kept, budget)
+        proofs = ProofBeam(simplified.graph, k, kept, budget)
         for row, own in enumerate(logs.detach().cpu().double().numpy()):
             proofs.weigh(vec[float](own), place)
             found = proofs.of(simplified.wanted(group, row), in_all)
@@ -72,27 +77,51 @@ def by_proofs(
                 divisors[group.rows.examples[row]] = kept.any_of(found), columns
             place += len(own)
 
-    literals, compiler = slots_of(roots), context.compiler(kept.lineage)
-    nodes, proved = np.full(len(literals), ZERO), np.flatnonzero(literals != FALSE)
-    nodes[proved] = [compiler.conjunction(Ints(1, each)) for each in literals[proved].tolist()]
-    evidence = [compiler.conjunction(Ints(1, each)) for each, _ in divisors.values()]
-    circuit, tape = compiler.finish(), Tape()
-    places = slots_of(kept.places)[slots_of(circuit.leaf_outcome)]
-    slots = tape.include(circuit, tape.inputs(len(places), log=True))
-    answers = slots[nodes]
-    for (example, (_, columns)), node in zip(divisors.items(), evidence, strict=True):
-        if node == ZERO:
-            raise EvidenceError(f"in example {example}, no proof of the evidence was found")
-        answers[columns] = tape.quotients(answers[columns], slots[node])
-    function = TapeFunction(tape, [len(places)], [answers], log, budget, 0.0 if log else 1.0)
-    leaves = torch.cat([each.flatten() for each in weights])[torch.from_numpy(places).long()]
-    [values] = function([0], [answers.shape], leaves)
+    values = _evaluated(kept, slots_of(roots), divisors, weights, log, context)
     shapes = [
         (len(each.rows.examples), each.literals.size if each.picks is None else 1)
         for each in groups
     ]
     parts = torch.split(values, [rows * columns for rows, columns in shapes])
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _evaluated(
+    kept: KeptProofs,
+    literals: Slots,
+    divisors: dict[int, tuple[int, slice]],
+    weights: list[Tensor],
+    log: bool,
+    context: Context,
+) -> Tensor:
+    """The value of each literal. An example with evidence has its literal, and their slice."""
+    compiler, budget = context.compiler(kept.lineage), context.budget
+    rewriter = Rewriter(compiler.formula, budget)
+
+    def node(literal: int) -> int:
+        formula = rewriter.rewrite(requiring(Ints(1, literal)))
+        if formula.rules.count() > _MOST_PROOFS_TO_SEARCH:
+            return compiler.conjunction(Ints(1, literal))
+        return searched(formula, compiler.builder, budget)
+
+    nodes, proved = np.full(len(literals), ZERO), np.flatnonzero(literals != FALSE)
+    nodes[proved] = [*map(node, literals[proved].tolist())]
+    evidence = [node(literal) for literal, _ in divisors.values()]
+    circuit, tape = compiler.finish(), Tape()
+    places = slots_of(kept.places)[slots_of(circuit.leaf_outcome)]
+    slots = tape.include(circuit, tape.inputs(len(places), log=True))
+    answers = slots[nodes]
+    for (example, (_, columns)), whole in zip(divisors.items(), evidence, strict=True):
+        if whole == ZERO:
+            raise EvidenceError(f"in example {example}, no proof of the evidence was found")
+        answers[columns] = tape.quotients(answers[columns], slots[whole])
+    function = TapeFunction(
+        tape, [len(places)], [answers[proved]], log, budget, 0.0 if log else 1.0
+    )
+    leaves = torch.cat([each.flatten() for each in weights])[torch.from_numpy(places).long()]
+    [values] = function([0], [proved.shape], leaves)
+    zeros = values.new_full(literals.shape, -math.inf if log else 0.0)
+    return zeros.index_copy(0, torch.from_numpy(proved).to(values.device), values)
 
 
 def by_samples(group: ShapeGroup, count: int, log: bool, context: Context) -> Tensor:

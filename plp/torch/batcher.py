@@ -18,7 +18,7 @@ from plp.tasks.learning.parameters import tunable_clauses
 from plp.terms import Value, flatten, unflatten
 from plp.torch.approximate import by_proofs, by_samples
 from plp.torch.calls import Call, Method
-from plp.torch.exact import circuit_of
+from plp.torch.exact import circuit_of, compiled
 from plp.torch.facts import clauses_of, declaration, described, name_of
 from plp.torch.function import uncompiled
 from plp.torch.inputs import ExampleRows
@@ -53,9 +53,9 @@ class ShapeBatcher:
                 groups = [shape.answers(merged, rows, budget)]
             else:
                 groups = [*shape.labelled([call.labels[at] for at in rows.examples], rows, budget)]
-            for group in groups if call.method == Method() else []:
-                circuit_of(group, log, call.context)
-            return groups
+            if call.method != Method():
+                return groups
+            return [each for group in groups for each in compiled(group, log, call.context)]
 
         groups = [group for each in self.for_each_shape(call, prepare) for group in each]
         if warns and len(self.learner.weights.logits) > known:

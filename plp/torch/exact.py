@@ -1,5 +1,6 @@
 """Exact answers: a circuit for each shape, on a tape that runs all its examples at once."""
 
+from collections import defaultdict
 from functools import cached_property
 from math import isqrt
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from plp.arrays import Ints
 from plp.circuit.batch.schedule import scheduled
 from plp.circuit.batch.tape import Slots, Tape, slots_of
 from plp.circuit.circuit import ONE, ZERO
@@ -16,8 +18,12 @@ from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence
 from plp.inference.marginals import compile_queries
 from plp.limits import Budget
+from plp.lineage.literals import FALSE
 from plp.torch.function import Guard, TapeFunction
 from plp.torch.question import ShapeGroup
+
+# About two seconds, and what simplifying a large lineage takes.
+_STEPS_FOR_ALL_LABELS, _STEPS_A_RULE = 50_000_000, 200
 
 
 class ExactCircuit:
@@ -49,6 +55,30 @@ class ExactCircuit:
             one_hot = places[:, :, None] == np.arange(self._side)
             tensors = [*tensors, torch.from_numpy(one_hot).to(tensors[0])]
         return self.function(examples, [(len(examples), self._count)], *tensors)[0]
+
+
+def compiled(group: ShapeGroup, log: bool, context: Context) -> list[ShapeGroup]:
+    """Compile the group. If one circuit for all labels is out of reach, split it by label."""
+
+    def is_within_reach() -> bool:
+        steps = _STEPS_FOR_ALL_LABELS + _STEPS_A_RULE * group.question.lineage.rules.count()
+        return context.within(steps, lambda own: circuit_of(group, log, own)) is not None
+
+    key = compiled, group.key, context.engine
+    if group.picks is None or group.question.prepared(key, is_within_reach):
+        groups = [group]
+    else:
+        groups, members = [], defaultdict(list)
+        for row, pick in enumerate(group.picks):
+            members[pick].append(row)
+        for pick, rows in members.items():
+            literal = Ints(1, group.literals[pick] if pick >= 0 else FALSE)
+            groups.append(
+                ShapeGroup(group.question, group.rows.some(rows), (group.key, pick), literal)
+            )
+    for each in groups:
+        circuit_of(each, log, context)
+    return groups
 
 
 def circuit_of(group: ShapeGroup, log: bool, context: Context) -> ExactCircuit:

@@ -13,7 +13,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from plp.arrays import Boxed, CsrRows, HashIndex, Ints, Marks, append, floats_in, mix, vec
+from plp.arrays import Boxed, CsrRows, HashIndex, Ints, Marks, append, floats_in, ints_of, mix, vec
 from plp.limits import Budget
 from plp.lineage.formula import LogicFormula
 from plp.lineage.graph import NO_CLAUSE, NO_TERM, Lineage, Rules, SymbolTable
@@ -38,7 +38,7 @@ _MOST_WIDENING: Final = 64
 
 
 @final
-class ProofGraph:
+class BinaryRules:
     """A formula without a cycle through negation, in rules `head :- left, right`.
 
     A node is a literal of the formula or, after those, a pair of nodes within a longer body.
@@ -59,7 +59,7 @@ class ProofGraph:
             self._add_rule(rule, body)
             budget.spend(4 * formula.rules.length(rule))
         self.by_head: Final = CsrRows(self.node_count, self.head)
-        self.uses: Final = CsrRows(self.node_count, self.operands)
+        self.has_negation: Final = max(self._strata.to_list()) > 0
 
     def stratum(self, atom: i64) -> i64:
         return self._strata[self._leader(atom)]
@@ -177,10 +177,10 @@ class _Agenda:
 
 
 @final
-class TopProofs:
+class ProofBeam:
     """Finds proofs, and adds them to `kept`. A cost is minus the logarithm of a probability."""
 
-    def __init__(self, graph: ProofGraph, k: i64, kept: KeptProofs, budget: Budget) -> None:
+    def __init__(self, graph: BinaryRules, k: i64, kept: KeptProofs, budget: Budget) -> None:
         formula = graph.formula
         self._graph: Final = graph
         self._formula: Final = formula
@@ -199,6 +199,9 @@ class TopProofs:
         self._count: Final = Ints(graph.node_count)
         self._newest: Final = Ints(graph.node_count)
         self._older: Final = Ints()
+        # And one of its uses as an operand, by the rules of needed nodes only.
+        self._first_use: Final = Ints(graph.node_count)
+        self._next_use: Final = Ints(graph.operands.size)
         self._proofs: Final = Rules()
         self._costs = vec[float]()
         self._agenda: Final = _Agenda()
@@ -231,13 +234,13 @@ class TopProofs:
 
     def _negated_atoms(self, roots: Ints) -> list[Ints]:
         """The atoms whose negations the roots depend on, by stratum from the lowest."""
-        strata: dict[int, Ints] = {}
-        leaves = self._mark_needed(roots, True)
+        strata: dict[int, set[int]] = {}
+        leaves = self._mark_needed(roots, True) if self._graph.has_negation else roots
         for index in range(leaves.size):
             if is_negated_atom(leaves[index]) and leaves[index] != FALSE:
                 stratum = self._graph.stratum(index_of(leaves[index]))
-                strata.setdefault(stratum, Ints()).push(negate(leaves[index]))
-        return [strata[stratum] for stratum in sorted(strata)]
+                strata.setdefault(stratum, set()).add(negate(leaves[index]))
+        return [ints_of(sorted(strata[stratum])) for stratum in sorted(strata)]
 
     def _mark_needed(self, roots: Ints, through_negation: bool) -> Ints:
         """Mark the nodes below the roots, as yet without proofs. Return those without rules."""
@@ -248,8 +251,11 @@ class TopProofs:
         while pending.size:
             node = pending.pop()
             for position in range(graph.by_head.start(node), graph.by_head.end(node)):
-                self._need(graph.operands[2 * graph.by_head[position]], pending)
-                self._need(graph.operands[2 * graph.by_head[position] + 1], pending)
+                for use in range(2 * graph.by_head[position], 2 * graph.by_head[position] + 2):
+                    operand = graph.operands[use]
+                    self._need(operand, pending)
+                    self._next_use[use] = self._first_use[operand]
+                    self._first_use[operand] = use
             self._budget.spend(1 + graph.by_head.count(node) // 4)
             if graph.by_head.count(node) == 0:
                 leaves.push(node)
@@ -260,7 +266,7 @@ class TopProofs:
     def _need(self, node: i64, pending: Ints) -> None:
         if self._needed.add(node):
             self._count[node] = 0
-            self._newest[node] = _NONE
+            self._newest[node] = self._first_use[node] = _NONE
             pending.push(node)
 
     def _solve(self, roots: Ints, in_all: bool) -> None:
@@ -350,17 +356,19 @@ class TopProofs:
     def _extend(self, node: i64, width: i64) -> None:
         """Offer each rule that reads the node the proof in hand, with each of its other node's."""
         graph, proof = self._graph, self._newest[node]
-        for position in range(graph.uses.start(node), graph.uses.end(node)):
-            use = graph.uses[position]
+        use, steps = self._first_use[node], i64(0)
+        while use != _NONE:
             head = graph.head[use >> 1]
-            if self._needed.has(head) and self._count[head] < width:
+            if self._count[head] < width:
                 other = self._newest[graph.operands[use ^ 1]]
                 while other != _NONE:
                     more = self._added_cost(other)
                     if more < math.inf:
                         self._agenda.push(self._costs[proof] + more, head, proof, other)
                     other = self._older[other]
-        self._budget.spend(graph.uses.count(node))
+            use = self._next_use[use]
+            steps += 1
+        self._budget.spend(steps)
 
     def _added_cost(self, proof: i64) -> float:
         """What a proof costs on top of the one in hand: without end, if they clash."""
