@@ -30,7 +30,7 @@ def test_a_hint_has_the_versions_that_work(monkeypatch):
 
 def test_nothing_says_to_install_plp_from_an_index():
     """On the public index, that name belongs to another project."""
-    patterns = ["README.md", "docs/*.md", "docs/*.ipynb", "plp/**/*.py", "programs/**/*.py"]
+    patterns = ["README.md", "docs/**/*.md", "docs/*.ipynb", "plp/**/*.py", "programs/**/*.py"]
     advice = re.compile(r"""\bplp\[|\bpipx? install (-\S+ )*['"]?plp\b""")
     paths = [path for pattern in patterns for path in ROOT.glob(pattern)]
     assert [path.name for path in paths if advice.search(path.read_text("utf-8"))] == []

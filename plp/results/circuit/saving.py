@@ -1,7 +1,7 @@
 """A circuit as bytes: the file that `save` writes, and what a pickle holds.
 
 After the header and the SHA-256 of all else come a line of JSON and the arrays whose lengths it
-gives, little-endian. docs/circuits.md has the layout.
+gives, little-endian. docs/reference/circuits.md has the layout.
 """
 
 import json
