@@ -63,7 +63,11 @@ class Note(NamedTuple):
 
 
 class PlpError(Exception):
-    """Any failure: what went wrong, where, and what to try."""
+    """Any failure of the library.
+
+    `message` says what went wrong, `span` has the `line` and `column` if there is a place, and
+    `hint` says what to try. `notes` are further remarks, each a `Note`.
+    """
 
     def __init__(
         self, message: str, span: Span | None = None, hint: str = "", notes: tuple[Note, ...] = ()
@@ -87,7 +91,7 @@ class ParseError(PlpError):
 
 
 class ProgramError(PlpError):
-    """The program has no meaning: an unknown predicate, a bad label, an undefined atom."""
+    """The program has no meaning, as with an unknown predicate or a label that is out of range."""
 
 
 class InexactError(ProgramError):
@@ -105,8 +109,8 @@ class EvidenceError(PlpError):
 class LimitError(PlpError):
     """The work needs more time, memory or depth than is allowed.
 
-    `best` is the result so far, if there is one: the answers of a query that were finished, or the
-    best that a search for an optimum had found, with its `bound`.
+    `best` is the result so far, or None. For a query it has the answers that were finished. For
+    `map` and `dt` it is the best result that was found, with a `bound` on the optimum.
     """
 
     best: Any = None

@@ -71,11 +71,14 @@ class Settings(NamedTuple):
 
 
 class Model:
-    """An immutable program. Make one with `load` or `parse`.
+    """A loaded program, with a method for each question. Make one with `load` or `parse`.
 
-    A goal is text or a `Term`. `given` is a goal that must have an answer, several of them, or a
-    mapping from goals to whether they have one, and from measured atoms to their values. It adds to
-    the program's own evidence.
+    A model never changes. `extend`, `without` and the methods that start with `with_` return a new
+    one.
+
+    A goal is source text or a `Term`. `given` adds to the program's own evidence. It is a goal that
+    must have an answer, a list of such goals, or a mapping. The mapping gives `True` or `False` for
+    a goal, and the observed value for an atom that has a distribution.
     """
 
     def __init__(
@@ -94,6 +97,7 @@ class Model:
 
     @property
     def warnings(self) -> list[Note]:
+        """The warnings that loading the program gave, each as a `Note`."""
         return list(self._program.warnings)
 
     @property
@@ -107,17 +111,18 @@ class Model:
         return self._whole(Budget())
 
     def predicates(self) -> list[str]:
+        """Return the names of the program's predicates, in sorted order."""
         return sorted({name for name, _ in self._program.indicators()})
 
     def measured(self) -> list[Term]:
-        """The most general atom of each predicate that has a distribution."""
+        """Return an atom with unbound arguments for each predicate that has a distribution."""
         program = self._program
         names = program.indicators() if program.has_distributions() else []
         atoms = [Term(name, *[Var() for _ in range(arity)]) for name, arity in names]
         return [atom for atom in atoms if program.is_measured(atom)]
 
     def constants(self) -> list[str]:
-        """The names that occur as arguments in the clauses."""
+        """Return the names that occur as arguments in the clauses."""
         return [word for word in self._program.lexicon().words() if isinstance(word, str)]
 
     def query(
@@ -136,15 +141,21 @@ class Model:
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> Answers:
-        """The probability of each answer of the goals or, without goals, of the program's queries.
+        """Return the exact probability of each answer to the goals, as `Answers`.
 
-        With `any`, each goal has one answer: the probability that it has some. `do` sets atoms
-        whatever their rules say. What is `given` is still about the world where they were not set,
-        and what is `given_after` about the other.
+        Without goals, it answers the program's own queries. With `any`, each goal has a single
+        result: the probability that it has some answer.
 
-        `sort` puts the likeliest first, `top` keeps so many of those, and `above` keeps those that
-        are likelier than that. At a limit, the error's `best` has the answers that were finished.
-        With a `fill` there is no error, and the others get bounds, or estimates from the `seed`.
+        `do` makes atoms true or false whatever their rules say, and has the forms of `given`. What
+        is `given` is then about the world before that intervention, and what is `given_after` is
+        about the world after it.
+
+        `sort` puts the likeliest answers first, `top` keeps that many of the likeliest, and `above`
+        keeps those that are likelier than that probability.
+
+        At a limit on time or memory, the `LimitError` has the finished answers as its `best`. If
+        `fill` is "bounds" or "estimates" there is no error, and the other answers get those. `seed`
+        makes such estimates repeatable.
         """
         context, ranking = Context(options, jobs, cluster), Ranking(sort, top, above).checked()
 
@@ -176,14 +187,14 @@ class Model:
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> float:
-        """The probability that the goal has some answer."""
+        """Return the probability that the goal has some answer. The keywords are `query`'s."""
         ask = partial(self.query, given=given, do=do, given_after=given_after, any=True)
         return ask(goal, jobs=jobs, cluster=cluster, **options).value_at(0)
 
     def distribution(
         self, atom: Goal, given: Given = None, *, do: Given = None, **options: Unpack[Options]
     ) -> Distribution:
-        """That of a ground atom's value, in the worlds where it has one."""
+        """Return the `Distribution` of a ground atom's value, in the worlds where it has one."""
         answers = self.query(atom, given=given, do=do, any=True, **options)
         if (found := answers.distribution_at(0)) is None:
             hint = "name one atom that has a distribution, as x has in x ~ normal(0,1)"
@@ -191,13 +202,16 @@ class Model:
         return found
 
     def queries(self, **options: Unpack[Options]) -> list[Asked]:
-        """The goals of the program's own queries."""
+        """Return the program's own queries. The `term` of each is its goal."""
         return declared_queries(self._program, Context(options).budget)
 
     def mpe(
         self, goal: Goal | None = None, given: Given = None, **options: Unpack[Options]
     ) -> Explanation:
-        """The likeliest world where the goal has some answer and the evidence holds."""
+        """Return the likeliest world where the goal and the evidence hold, as an `Explanation`.
+
+        The name stands for "most probable explanation".
+        """
         from plp.tasks.mpe import likeliest_world
 
         context = Context(options)
@@ -208,8 +222,9 @@ class Model:
         return likeliest_world(self._program, goal, given, context)
 
     def map(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> State:
-        """The likeliest joint values of the goals' answers or, without goals, of the program's
-        queries, with everything else summed out.
+        """Return the likeliest joint truth values of the goals' answers, as a `State`.
+
+        Everything else is summed out. Without goals, it takes the program's own queries.
         """
         from plp.tasks.map import likeliest_state
 
@@ -221,7 +236,7 @@ class Model:
         return likeliest_state(self._program, goals, given, context)
 
     def dt(self, given: Given = None, **options: Unpack[Options]) -> Strategy:
-        """The decisions with the highest expected utility."""
+        """Return the decisions that have the highest expected utility, as a `Strategy`."""
         from plp.tasks.decisions.task import best_strategy
 
         context = Context(options)
@@ -235,7 +250,11 @@ class Model:
         any: bool = False,
         **options: Unpack[Options],
     ) -> Evaluation:
-        """As `query`, in a semiring whose values the labels are."""
+        """Return the value of each answer in a semiring, as an `Evaluation`.
+
+        The semiring is the name of a built-in one, such as "cost", or a `Semiring`. The program's
+        labels are read as its values. The other arguments are `query`'s.
+        """
         from plp.tasks.evaluate.task import evaluate
 
         refuse_markov_network(self._program, "a semiring")
@@ -249,10 +268,11 @@ class Model:
         observable: Goal | Iterable[Goal] = (),
         **options: Unpack[Options],
     ) -> Circuit:
-        """A circuit of the worlds where the goal has some answer and the evidence holds.
+        """Return a `Circuit` of the worlds where the goal has some answer and the evidence holds.
 
-        It can be asked about, and given, the answers of the `observable` goals. Without those or a
-        goal, they are the program's queries.
+        The circuit can later be asked about the answers of the `observable` goals, or be given them
+        as evidence. If there is neither a goal nor an observable one, the program's queries are
+        observable.
         """
         from plp.tasks.compile import compile_circuit
 
@@ -266,28 +286,39 @@ class Model:
         return self._program.files()
 
     def clauses(self, pattern: Goal, **options: Unpack[Options]) -> list[Value]:
-        """The clauses that are instances of a head, of a clause, or of `name/arity`."""
+        """Return the clauses that match a pattern, as terms.
+
+        A pattern is a head such as `"cites(p3, _)"`, a whole clause, or `name/arity`. It matches
+        the clauses that are instances of it.
+        """
         from plp.grounding.editing import matching_clauses
 
         context = Context(options)
         return matching_clauses(self._whole(context.budget), pattern, context.budget)
 
     def without(self, pattern: Goal, **options: Unpack[Options]) -> Model:
-        """This model less its `clauses(pattern)`, of which there must be some."""
+        """Return a new model that lacks the clauses which match a pattern, as in `clauses`.
+
+        It is an error if no clause matches. An annotated disjunction is removed as a whole.
+        """
         from plp.grounding.editing import without
 
         budget = _reading_budget(options)
         return self._with(without(self._whole(budget), pattern, budget))
 
     def with_weights(self, weights: Mapping[Any, float], **options: Unpack[Options]) -> Model:
-        """This model with another probability for the heads that each pattern matches."""
+        """Return a new model in which some heads have other probabilities.
+
+        `weights` maps each pattern to the probability of the heads that match it, as in
+        `{"cites(p3, _)": 0.5}`.
+        """
         from plp.grounding.editing import with_weights
 
         budget = _reading_budget(options)
         return self._with(with_weights(self._whole(budget), weights, budget))
 
     def check(self, **options: Unpack[Options]) -> Findings:
-        """The errors and warnings that the clauses show without being run."""
+        """Return the errors and warnings that show without asking a question, as `Findings`."""
         from plp.grounding.checking import check
 
         context = Context(options)
@@ -312,13 +343,21 @@ class Model:
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> Fit[Model]:
-        """The numbers for each `t(...)` that make the examples likeliest, and the model with them.
+        """Learn the numbers for each `t(...)` that make the examples likeliest, and return a `Fit`.
 
-        The examples are a file, a frame, or a list of mappings or of `(atom, value)` lists. With
-        an `atom` such as `"same(left, right)"`, each row of a table has its arguments in those
-        columns, and its truth in the column `label`. `weight` is a column, or has a number for each
-        example, and says how many times it counts. Without examples, the program's own evidence
-        and observations are the only one.
+        The examples are a file, a data frame, or a list in which each is a mapping or a list of
+        `(atom, value)` pairs. An array needs the names of its `columns`. Without examples, the
+        program's own evidence and observations are the only one.
+
+        With an `atom` such as `"same(left, right)"`, each row of a table has that atom's arguments
+        in those columns, and its truth in the column `label`. `weight` says how many times each
+        example counts: it names a column, or has a number for each example.
+
+        `prior` is added to the count of each learned outcome. `restarts` is the number of further
+        runs from random weights, which `seed` repeats. A run ends after `max_iterations` steps, or
+        once three steps together gain less than `tolerance`. `leak` gives each atom that some
+        example has true that probability of holding without a cause. With `normalize=False`, the
+        learned heads of a disjunction may add up to less than 1.
         """
         from plp.results.observations import ExampleLayout
         from plp.tasks.learning.task import Learning, fit
@@ -344,9 +383,11 @@ class Model:
         depth: int | None = None,
         **options: Unpack[Options],
     ) -> Bounds:
-        """Guaranteed bounds on each answer. They tighten until they meet, or a limit or Ctrl-C.
+        """Return guaranteed `Bounds` on the probability of each answer.
 
-        With a `depth`, they come from the proofs that nest at most so many recursive rules.
+        They tighten until they meet, or until a limit or Ctrl-C stops them, so pass a `timeout`.
+        With a `depth`, they come from the proofs that nest at most that many recursive rules. The
+        other arguments are `query`'s.
         """
         from plp.tasks.approximate.bounds.task import bounds
 
@@ -372,7 +413,12 @@ class Model:
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> Estimates:
-        """Each answer's frequency in `count` samples, or in those before a limit or Ctrl-C."""
+        """Return each answer's frequency in `count` random worlds, as `Estimates`.
+
+        The count is 100,000 by default, and a limit or Ctrl-C ends the drawing early. Each interval
+        holds its answer's probability with the chance `confidence`. `seed` and `depth` are as in
+        `sample`, and the other arguments are `query`'s.
+        """
         from plp.tasks.approximate.sampling.request import request_for
         from plp.tasks.approximate.sampling.task import ESTIMATE_COUNT, estimate
 
@@ -391,10 +437,12 @@ class Model:
         resume: Path | None = None,
         **options: Unpack[Options],
     ) -> Filter:
-        """A filter, which takes observations a step at a time, and answers the goals about now.
+        """Return a `Filter`, which takes observations a step at a time and answers the goals.
 
-        The variable `time` marks their time argument, which is `start`, or 1, at the first step.
-        Hidden numbers need `particles`. `resume` is a file that a filter has saved.
+        In the goals, the variable that `time` names stands for the current step. The first step is
+        at `start`, or else at 1. If a step depends on numbers that are not observed, pass a number
+        of `particles` to estimate them, and a `seed` to repeat that. `resume` is a file that a
+        filter has saved.
         """
         from plp.tasks.filtering.task import Filter, FilterSettings
 
@@ -411,7 +459,11 @@ class Model:
         depth: int | None = None,
         **options: Unpack[Options],
     ) -> Why:
-        """The likeliest proofs and the facts that matter most, or why there is no proof."""
+        """Return `Why` the goal holds, or why it has no proof.
+
+        The result has the likeliest `proofs` and the `facts` that matter most, up to those numbers.
+        With a `depth`, a proof nests at most that many recursive rules.
+        """
         from plp.tasks.explain.task import explain
 
         refuse_markov_network(self._program, "an explanation by proofs")
@@ -426,7 +478,10 @@ class Model:
         top: int | None = None,
         **options: Unpack[Options],
     ) -> Importances:
-        """Four measures of how much each fact matters to the goal, sorted `by` one of them."""
+        """Return four measures of how much each fact matters to the goal, as `Importances`.
+
+        The facts are sorted `by` one field of `Importance`, and `top` keeps only that many.
+        """
         from plp.tasks.explain.importance import importance
 
         refuse_markov_network(self._program, "the importance of facts")
@@ -448,7 +503,12 @@ class Model:
         cluster: Cluster = None,
         **options: Unpack[Options],
     ) -> Iterator[Sample]:
-        """Independent worlds, given the evidence. With `facts` they keep their choices."""
+        """Return an iterator over `count` random worlds that fit the evidence, each a `Sample`.
+
+        A `seed` repeats them. With `facts`, each also keeps the outcomes of its choices. With a
+        `depth`, a proof fails if it nests more recursive rules than that. The other arguments are
+        `query`'s.
+        """
         from plp.tasks.approximate.sampling.request import request_for
         from plp.tasks.approximate.sampling.task import sample
 
@@ -461,7 +521,10 @@ class Model:
     def draw(
         self, *goals: Goal, given: Given = None, limit: int = 60, **options: Unpack[Options]
     ) -> Picture:
-        """The proof graph of the goals or the queries, collapsed to about `limit` nodes."""
+        """Return a `Picture` of the proofs of the goals, or of the program's own queries.
+
+        A large graph is cut to about `limit` nodes.
+        """
         from plp.tasks.explain.draw import draw
 
         refuse_markov_network(self._program, "a proof graph")
@@ -469,14 +532,14 @@ class Model:
         return draw(self._whole(context.budget), goals, given, limit, context)
 
     def ground(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
-        """The relevant ground program, as source that gives the same answers."""
+        """Return the ground program that the goals depend on, as source with the same answers."""
         from plp.tasks.ground import listing
 
         context = Context(options)
         return listing(self._whole(context.budget), goals, given, context)
 
     def plan(self, *goals: Goal, given: Given = None, **options: Unpack[Options]) -> str:
-        """The clauses that the planner runs for a query, in place of those that are written."""
+        """Return, as text, the clauses that the planner runs in place of those that are written."""
         from plp.tasks.ground import plan_listing
 
         context = Context(options)
@@ -492,10 +555,12 @@ class Model:
         depth: int | None = None,
         **options: Unpack[Options],
     ) -> Iterator[Dnf]:
-        """For each answer, its minimal proofs over the probabilistic facts, best first.
+        """Return a generator that yields a `Dnf` for each answer, with its minimal proofs.
 
-        They are the first 20, or all that have at most `size` choices and are likelier than
-        `above`. `limit` cuts either list.
+        Loop over it, or pass it to `list`: an answer's proofs are sought only when it is reached.
+        They are the 20 likeliest, or, with `size` or `above`, all that have at most `size` choices
+        and are likelier than `above`. `limit` sets how many are kept. `any` is as in `query`, and
+        `depth` as in `explain`. The evidence plays no part.
         """
         from plp.tasks.explain.dnf import ProofLimits, dnfs
 
@@ -505,7 +570,7 @@ class Model:
         return dnfs(self._whole(context.budget), goals, any, limits, depth, context)
 
     def extend(self, *clauses: str | Term | Source, **options: Unpack[Options]) -> Model:
-        """This model with more clauses, as text or as terms."""
+        """Return a new model that also has these clauses, which are source text or terms."""
         budget = _reading_budget(options)
         program = self._whole(budget)
         terms: list[Value] = []
@@ -520,11 +585,11 @@ class Model:
         return self._with(add_clauses(program, terms, budget, solve) if terms else program)
 
     def with_only(self, clauses: Iterable[Value]) -> Model:
-        """A model with the same settings, and these clauses in the place of its own."""
+        """Return a new model with the same settings, and these terms as its only clauses."""
         return _restore(self._settings, self._folder, list(clauses))
 
     def with_file(self, path: Path, **options: Unpack[Options]) -> Model:
-        """This model with the clauses of a program file, a network, or a network's `.evid`."""
+        """Return a new model that also has a program file, a network, or a network's `.evid`."""
         name, budget = _path_text(path), _reading_budget(options)
         if is_table_file(name):
             hint = "add its rows with --facts, or with_facts in Python"
@@ -538,7 +603,10 @@ class Model:
         return self._with(consult(self._whole(budget), source, _folder_of(name), budget, solve))
 
     def with_evidence(self, path: Path, **options: Unpack[Options]) -> Model:
-        """This model with the evidence of a file in UAI's format, on the network loaded last."""
+        """Return a new model that also has the evidence of a file in UAI's format.
+
+        The evidence is about the network that was loaded last.
+        """
         from plp.grounding.data.networks.files import read_evidence
 
         name, budget = _path_text(path), _reading_budget(options)
@@ -562,12 +630,12 @@ class Model:
         blanks: Literal["skip", "keep"] | None = None,
         **options: Unpack[Options],
     ) -> Model:
-        """This model with a fact `name(...)` for each row.
+        """Return a new model that also has a fact `name(...)` for each row.
 
-        The rows are tuples, a NumPy array, a frame or a Series, or the path of a CSV, TSV or
+        The rows are tuples, a NumPy array, a data frame or a Series, or the path of a CSV, TSV or
         SQLite file. `probability` is a column, by name or position, or has a number for each row.
-        `columns` are those of the arguments, in their order. A row that has a blank among them is
-        left out if `blanks` is "skip", and has the atom `''` there if it is "keep".
+        `columns` picks the columns of the arguments, in their order. A row that has a blank among
+        them is left out if `blanks` is "skip", and has the atom `''` there if it is "keep".
         """
         from plp.grounding.data.facts import TableFacts, table_of
 
@@ -581,7 +649,7 @@ class Model:
 
     @property
     def tables(self) -> list[str]:
-        """For each table that was loaded: its predicate, how many rows it gave, and its origin."""
+        """A line for each table that was loaded, with its predicate, its size and its origin."""
         return [table.summary for table in self._program.database.tables]
 
     def __str__(self) -> str:
@@ -623,7 +691,16 @@ def load(
     plan: bool = True,
     **options: Unpack[Options],
 ) -> Model:
-    """The program that the files make together."""
+    """Return the `Model` that these files of programs or networks make together.
+
+    `arguments` is the list that the program gets from `cmd_args/1`, and `output` is a function that
+    gets the text which the program writes. `predicates` are functions that were decorated with
+    `predicate`.
+
+    `normalize` rescales disjunctions that add up to within 0.01 of 1. `any_labels` allows labels
+    that are not probabilities, for use in a semiring. `plan=False` runs every clause as it is
+    written.
+    """
     folder = os.path.abspath(_folder_of(_path_text(paths[0]))) if paths else None
     model = Model(_settings(arguments, normalize, output, predicates, any_labels, plan), folder)
     watch = Context(options).budget.watch
@@ -643,7 +720,11 @@ def parse(
     plan: bool = True,
     **options: Unpack[Options],
 ) -> Model:
-    """The program of some text or terms. It may read files only if a `folder` is named."""
+    """Return the `Model` of these clauses, which are source text or terms.
+
+    The program may read files only if you name the `folder` that its paths start from. The other
+    keywords are those of `load`.
+    """
     settings = _settings(arguments, normalize, output, predicates, any_labels, plan)
     empty = Model(settings, None if folder is None else _path_text(folder))
     return empty.extend(*clauses, **options)

@@ -74,9 +74,10 @@ class LongFloat(float):
 
 @final
 class Term:
-    """A compound term. Without arguments it equals the atom of its name.
+    """A compound term, with a `name` and a tuple of `args`: `Term("f", "a", 1)` is `f(a, 1)`.
 
-    `offset` is where the reader found it, or -1, and takes no part in equality.
+    Without arguments it equals the atom of its name. `offset` is the term's position in the text
+    that it was read from, or -1, and takes no part in equality.
     """
 
     def __init__(self, name: str, *args: Value) -> None:

@@ -27,7 +27,11 @@ if TYPE_CHECKING:
 
 
 class Cnf:
-    """Clauses, perhaps with weights. Every answer is projected if the file shows some variables."""
+    """The clauses of a DIMACS file, perhaps with weights. Make one with `load_cnf` or `parse_cnf`.
+
+    If the file has a `show` line, a model is an assignment of the shown variables that can be
+    extended to satisfy the clauses.
+    """
 
     def __init__(self, dimacs: Dimacs) -> None:
         self._dimacs = dimacs
@@ -36,18 +40,19 @@ class Cnf:
         self.weights, self.shown = dimacs.weights, dimacs.shown
 
     def count(self, **options: Unpack[Options]) -> int:
-        """The number of models, whatever the weights."""
+        """Return the number of models, whatever the weights."""
         return int(_counter(unweighted(self._dimacs), Context(options)).exact())
 
     def weighted_count(self, **options: Unpack[Options]) -> Decimal:
-        """The models' total weight, to 15 digits and with any exponent."""
+        """Return the models' total weight as a Decimal, to 15 digits and with any exponent."""
         return _counter(self._dimacs, Context(options)).rounded()
 
     def exact_weighted_count(self, **options: Unpack[Options]) -> Fraction:
+        """Return the models' total weight as an exact Fraction."""
         return _counter(self._dimacs, Context(options)).exact()
 
     def compile(self, **options: Unpack[Options]) -> "Circuit":
-        """A circuit over x1, x2... with the file's weights, or with 0.5 if it has none."""
+        """Return a `Circuit` over x1, x2... with the file's weights, or with 0.5 if it has none."""
         return circuit_from(self.labelled(**options))
 
     def labelled(self, **options: Unpack[Options]) -> Labelled:
@@ -70,7 +75,7 @@ class Cnf:
         )
 
     def formula(self) -> Formula:
-        """The clauses and XORs alone, without weights, multiplier or projection."""
+        """Return the clauses and XORs as a `Formula`, without weights, multiplier or projection."""
         clauses = [any_of(map(_literal, clause)) for clause in self.clauses]
         xors = [reduce(xor, map(_literal, literals), any_of([])) for literals in self.xors]
         return all_of(clauses + xors)
@@ -80,12 +85,14 @@ class Cnf:
 
 
 def load_cnf(path: str | os.PathLike[str], **options: Unpack[Options]) -> Cnf:
+    """Return the `Cnf` in a DIMACS file."""
     if not isinstance(path, (str, os.PathLike)):
         raise PlpError(f"{path!r:.40} is not a path")
     return _read(read_source(path, "replace"), options)
 
 
 def parse_cnf(text: str, **options: Unpack[Options]) -> Cnf:
+    """Return the `Cnf` of the text of a DIMACS file."""
     if not isinstance(text, str):
         raise PlpError(f"{text!r:.40} is not the text of a DIMACS file")
     return _read(Source("<text>", text.removeprefix("\ufeff")), options)

@@ -24,9 +24,10 @@ Compilable: TypeAlias = "Formula | Cnf | Circuit | Diagram"
 
 
 class Diagram:
-    """An OBDD or an SDD. `&`, `|`, `^` and `~` apply, and `==` is logical equivalence.
+    """A decision diagram, which `obdd` or `sdd` makes.
 
-    Two diagrams share the variables that have the same names, with the left one's weights.
+    `&`, `|`, `^` and `~` combine diagrams, and `==` tests logical equivalence. Two diagrams share
+    the variables that have the same names, with the left one's weights.
     """
 
     def __init__(self, manager: Manager, node: Node) -> None:
@@ -35,19 +36,19 @@ class Diagram:
 
     @property
     def size(self) -> "Size":
-        """The decision nodes, and the edges that leave them."""
+        """The numbers of decision `nodes` and of the `edges` that leave them, as a named tuple."""
         from plp.results.circuit.circuit import Size
 
         return Size(*self._manager.size(self._node))
 
     @property
     def order(self) -> list[str]:
-        """The variables from the top down, or along the vtree's leaves."""
+        """The variables from the top of an OBDD down, or along the leaves of an SDD's vtree."""
         names = _boolean_names(self._manager.booleans)
         return [names[boolean] for boolean in leaves(self._manager.tree)]
 
     def reordered(self, order: Iterable[object], **options: Unpack[Options]) -> "Diagram":
-        """The same function under another order. An SDD gets a right-linear vtree."""
+        """Return the same function under another order. An SDD gets a right-linear vtree."""
         known = _boolean_names(self._manager.booleans)
         number = {term_text(name): each for each, name in known.items()}
         names = [term_text(str(each)) for each in order] if isinstance(order, Iterable) else []
@@ -56,13 +57,14 @@ class Diagram:
         return self._copy(linear([number[name] for name in names]), self._budget(options))
 
     def minimized(self, **options: Unpack[Options]) -> "Diagram":
-        """The same function, under the best order or vtree that a local search finds."""
+        """Return the same function under the best order or vtree that a local search finds."""
         budget = self._budget(options)
         copy = self._copy(self._manager.tree, budget)
         copy._manager.minimize(copy._node, budget)
         return copy
 
     def circuit(self, **options: Unpack[Options]) -> "Circuit":
+        """Return the same function as a `Circuit`, which gives probabilities and counts."""
         return circuit_from(self.labelled(**options))
 
     def labelled(self, **options: Unpack[Options]) -> Labelled:
@@ -136,12 +138,18 @@ class Diagram:
 
 
 def obdd(source: Compilable, **options: Unpack[Options]) -> Diagram:
-    """The OBDD of a formula or a circuit, in the order in which the compiler took it apart."""
+    """Return the ordered binary decision diagram of a formula, a `Cnf`, a circuit or a diagram.
+
+    The variables are in the order in which the compiler took the source apart. It needs OxiDD.
+    """
     return _diagram(source, "obdd", options)
 
 
 def sdd(source: Compilable, **options: Unpack[Options]) -> Diagram:
-    """The SDD of a formula or a circuit, on the tree along which the compiler took it apart."""
+    """Return the sentential decision diagram of a formula, a `Cnf`, a circuit or a diagram.
+
+    Its vtree is the tree along which the compiler took the source apart. It needs PySDD.
+    """
     return _diagram(source, "sdd", options)
 
 

@@ -28,9 +28,10 @@ if TYPE_CHECKING:
 
 
 class Formula:
-    """A Boolean formula, made from `variables` by `&`, `|`, `~`, `^`, `>>` and cardinalities.
+    """A Boolean formula. Build one from `variables` with `&`, `|`, `~`, `^` and `>>`.
 
-    `over` lists the variables that a question ranges over, in order: by default, `variables`.
+    In a method, `over` lists the variables that the question ranges over, in order. By default they
+    are the formula's own.
     """
 
     __slots__ = ("_gate", "_operands")
@@ -52,9 +53,11 @@ class Formula:
         return _joined("xor", [self, other])
 
     def implies(self, other: "Formula | bool") -> "Formula":
+        """Return the formula that holds unless this one does and the other does not."""
         return ~self | other
 
     def iff(self, other: "Formula | bool") -> "Formula":
+        """Return the formula that holds where this one and the other have the same value."""
         return ~(self ^ other)
 
     __rand__, __ror__, __rxor__, __rshift__ = __and__, __or__, __xor__, implies
@@ -95,29 +98,34 @@ class Formula:
         return terms[-1]
 
     def is_satisfiable(self, **options: Unpack[Options]) -> bool:
+        """Return whether some assignment makes the formula true."""
         return self.smooth(**options).root != ZERO
 
     def is_valid(self, **options: Unpack[Options]) -> bool:
+        """Return whether every assignment makes the formula true."""
         return not (~self).is_satisfiable(**options)
 
     def entails(self, other: "Formula | bool", **options: Unpack[Options]) -> bool:
+        """Return whether the other formula holds wherever this one does."""
         return not (self & ~_formula(other)).is_satisfiable(**options)
 
     def is_equivalent(self, other: "Formula | bool", **options: Unpack[Options]) -> bool:
+        """Return whether the two formulas hold under the same assignments."""
         return not (self ^ other).is_satisfiable(**options)
 
     def count(self, over: "Over" = None, **options: Unpack[Options]) -> int:
-        """The number of satisfying assignments."""
+        """Return the exact number of assignments that make the formula true."""
         _, smooth, budget = self._compiled(over, options)
         return integer_total(smooth, [1] * smooth.input_count(), budget)
 
     def cubes(
         self, over: "Over" = None, limit: int | None = None, **options: Unpack[Options]
     ) -> list[list[int]]:
-        """The satisfying assignments as disjoint conjunctions, or the first `limit` of them.
+        """Return the satisfying assignments as cubes, or only the first `limit` cubes.
 
-        A literal is its variable's number, negative if it is false. Where some variable has a
-        name, all are numbered by their places in `over`, from 1.
+        A cube is a list of literals that must all hold, and no assignment fits two cubes. A literal
+        is its variable's number, negative if it is false. If some variable has a name, all are
+        numbered by their places in `over`, from 1.
         """
         limit = None if limit is None else _integer(limit, "the limit is a number of cubes", 0)
         names, smooth, budget = self._compiled(over, options)
@@ -128,6 +136,7 @@ class Formula:
         return [[numbers[n - 1] if n > 0 else -numbers[-n - 1] for n in cube] for cube in cubes]
 
     def truth_table(self, over: "Over" = None, **options: Unpack[Options]) -> TruthTable:
+        """Return a mapping from each tuple of values to the formula's, for at most 20 variables."""
         names = self._names(over)
         if len(names) > MOST_IN_A_TABLE:
             message = f"a truth table takes at most {MOST_IN_A_TABLE} variables, not {len(names)}"
@@ -136,7 +145,7 @@ class Formula:
         return TruthTable([name_text(name) for name in names], smooth, budget)
 
     def compile(self, over: "Over" = None, **options: Unpack[Options]) -> "Circuit":
-        """A circuit in which each variable is true with probability 0.5, until it is reweighted."""
+        """Return a `Circuit` in which each variable has probability 0.5, until you give another."""
         return circuit_from(self.labelled(over, **options))
 
     def smooth(self, over: "Over" = None, **options: Unpack[Options]) -> SmoothCircuit:
@@ -196,7 +205,7 @@ def circuit_from(labelled: Labelled) -> "Circuit":
 
 
 def variable(name: Name | Term) -> Formula:
-    """The variable of this name, or of this number from 1. `"x3"` is the variable 3."""
+    """Return the variable of this name, or of this number from 1. `"x3"` is the variable 3."""
     if isinstance(name, Term) or (isinstance(name, str) and name):
         text = term_text(str(name))
         name = int(text[1:]) if re.fullmatch("x[1-9][0-9]{0,17}", text) else text
@@ -206,7 +215,7 @@ def variable(name: Name | Term) -> Formula:
 
 
 def variables(names: int | str | Iterable[Name | Term]) -> list[Formula]:
-    """`variables(3)` gives x1, x2 and x3; `variables("rain wet")` gives two by name."""
+    """Return a list of variables: x1, x2 and x3 for `3`, or two by name for `"rain wet"`."""
     if isinstance(names, str):
         names = _words(names)
     elif not isinstance(names, Iterable):
@@ -215,10 +224,12 @@ def variables(names: int | str | Iterable[Name | Term]) -> list[Formula]:
 
 
 def all_of(formulas: Iterable[Formula | bool]) -> Formula:
+    """Return the formula that holds where all of the formulas do."""
     return _joined("and", formulas)
 
 
 def any_of(formulas: Iterable[Formula | bool]) -> Formula:
+    """Return the formula that holds where at least one of the formulas does."""
     return _joined("or", formulas)
 
 
@@ -229,15 +240,18 @@ def between(least: int, most: int, formulas: Iterable[Formula | bool]) -> Formul
 
 
 def at_least(count: int, formulas: Iterable[Formula | bool]) -> Formula:
+    """Return the formula that holds where `count` or more of the formulas do: a k-of-n gate."""
     listed = _listed(formulas)
     return between(count, len(listed), listed)
 
 
 def at_most(count: int, formulas: Iterable[Formula | bool]) -> Formula:
+    """Return the formula that holds where `count` or fewer of the formulas do."""
     return between(0, count, formulas)
 
 
 def exactly(count: int, formulas: Iterable[Formula | bool]) -> Formula:
+    """Return the formula that holds where exactly `count` of the formulas do."""
     return between(count, count, formulas)
 
 

@@ -24,9 +24,10 @@ _STEPS_PER_NUMBER = 2
 
 
 class Memo:
-    """Pass one as `memo` to several queries or MPEs, and those of one shape are compiled once.
+    """A cache of circuits. Pass the same one as `memo` to several calls of `query` or `mpe`.
 
-    It keeps the latest circuit whatever its size, and earlier ones while they are small.
+    Questions whose ground programs differ only in their probabilities are then compiled once. It
+    keeps the latest circuit whatever its size, and earlier ones while they are small.
     """
 
     def __init__(self) -> None:

@@ -146,7 +146,10 @@ class ByAnswer(TermMap[T]):
 
 
 class AnswerTable(ByAnswer[T], Tabular):
-    """Answers that have figures, and so can be written as a table or drawn."""
+    """A mapping from answers to figures, which can be written as a table or drawn.
+
+    `distributions` maps each answer that has a numeric value to its `Distribution`.
+    """
 
     # The columns after those of the variables.
     figure_columns: Sequence[str] = ()
@@ -167,7 +170,7 @@ class AnswerTable(ByAnswer[T], Tabular):
         return ((self, position) for position in range(len(self)))
 
     def columns(self, tiny_as_text: bool = False) -> dict[str, list[Any]]:
-        """The answers as a table: `atom`, a column for each variable, and then the figures."""
+        """Return a dict of columns: `atom`, one for each variable, and then the figures."""
         rows = list(self.rows())
         bindings = [table.plain_bindings_at(at) for table, at in rows]
         names = dict.fromkeys(name for binding in bindings for name in binding)
@@ -189,9 +192,9 @@ class AnswerTable(ByAnswer[T], Tabular):
         }
 
     def draw(self, limit: int = 30) -> "Picture":
-        """A bar chart of the answers, or of the `limit` likeliest if there are more.
+        """Return a `Picture` with a bar for each answer, or for the `limit` likeliest.
 
-        If they all have values, it is a plot of their distributions.
+        If all the answers have numeric values, it is a plot of their distributions.
         """
         from plp.results.pictures.charts import bar_chart
 

@@ -133,9 +133,9 @@ def _is_enough(tails: Numbers, shares: Numbers, rests: Numbers) -> Any:
 
 
 class Distribution:
-    """That of an atom's value, given the evidence and that it has one.
+    """The distribution of an atom's value, given the evidence and that the atom has a value.
 
-    Where it `is_estimate`, its points are weighted draws.
+    `is_estimate` is true if it comes from weighted random draws.
     """
 
     def __init__(
@@ -154,14 +154,16 @@ class Distribution:
 
     @property
     def mean(self) -> float:
+        """The expected value."""
         return self._moments[0]
 
     @property
     def deviation(self) -> float:
+        """The standard deviation."""
         return self._moments[1]
 
     def quantile(self, share: float) -> float:
-        """The least value that it is at most with this probability."""
+        """Return the least number at which `cdf` reaches `share`, so 0.5 gives the median."""
         if not (isinstance(share, (int, float)) and 0 < share < 1):
             raise PlpError(f"a quantile is of a share between 0 and 1, not {share!r:.40}")
         return float(self.quantiles(np.array([share]))[0])
@@ -174,7 +176,7 @@ class Distribution:
             return quantiles(self.tails, shares, 1 - shares)
 
     def cdf(self, value: float) -> float:
-        """The probability that it is at most this value."""
+        """Return the probability that the atom's value is at most this one."""
         with np.errstate(all="ignore"):
             return min(1.0, float(self.tails(np.array([value], float))[0, 0]))
 
@@ -203,7 +205,7 @@ class Distribution:
         return ", ".join(f"{name} {figure:.{digits}g}" for name, figure in figures)
 
     def draw(self) -> Picture:
-        """A plot of the density, with a stem for each point mass."""
+        """Return a `Picture` of the density, with a stem for each single value of some mass."""
         return DensityPlot([self.silhouette], 1)
 
     @np.errstate(all="ignore")

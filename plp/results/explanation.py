@@ -10,7 +10,11 @@ from plp.syntax.operators import Operators
 
 
 class State:
-    """The likeliest joint values of the query `atoms`, and their probability with the evidence."""
+    """The likeliest joint truth values of the query atoms, which `atoms` maps to True or False.
+
+    `probability` is that of these values together with the evidence. `log_probability` is its
+    natural logarithm, which is right where a float would underflow.
+    """
 
     def __init__(self, exact: Scaled, atoms: TermMap[bool]) -> None:
         self.exact = exact
@@ -31,9 +35,11 @@ class State:
 
 
 class Explanation(State):
-    """The likeliest world where the goal and the evidence hold, and its joint probability.
+    """The likeliest world where the goal and the evidence hold.
 
-    `atoms` says which of the program's query atoms are true there; it is empty if a goal was given.
+    `probability` and `log_probability` are those of the whole world, not divided by the evidence's.
+    `atoms` says which of the program's query atoms are true there, and is empty if a goal was
+    given.
     """
 
     def __init__(
@@ -44,7 +50,7 @@ class Explanation(State):
 
     @cached_property
     def choices(self) -> TermMap[bool]:
-        """Whether each head of each relevant choice was chosen."""
+        """A mapping that says whether each head of each relevant choice was chosen."""
         return self._decode()
 
     def __getstate__(self) -> dict[str, object]:

@@ -27,9 +27,11 @@ class Tabular:
         raise NotImplementedError
 
     def to_pandas(self) -> Any:
+        """Return the `columns` as a pandas data frame."""
         return import_optional("pandas", "to_pandas").DataFrame(self.columns())
 
     def to_polars(self) -> Any:
+        """Return the `columns` as a Polars data frame."""
         return import_optional("polars", "to_polars").DataFrame(self.columns(), strict=False)
 
 

@@ -49,10 +49,13 @@ class Stage:
 
 
 class Watch:
-    """The limits on the time and memory of a question, and its statistics.
+    """Limits on time and memory that span all the calls which get it as `watch`.
 
     `timeout` is in seconds, and `memory` is how many megabytes the process may grow by. `progress`
     is called now and then with the stage's name, what it is working on, and the seconds so far.
+
+    `stages` maps the name of each stage to its `seconds` and its `figures`, which are what
+    `--stats` prints.
     """
 
     def __init__(
@@ -108,6 +111,7 @@ class Watch:
         self.is_cancelled = True
 
     def seconds(self) -> float:
+        """Return the time since the watch was made."""
         return perf_counter() - self._started
 
     def has_used(self, share: float) -> bool:

@@ -14,8 +14,13 @@ T = TypeVar("T")
 
 
 class Semiring(Generic[T]):
-    """A commutative semiring. A subclass gives `zero`, `one`, `add` and `mul`, which must not
-    change their arguments.
+    """The base class for arithmetic of your own, which `Model.evaluate` runs.
+
+    A subclass gives `zero`, `one`, `add` and `mul`. Both operations must be commutative, and must
+    not change their arguments.
+
+    To condition on the evidence, it sets `divides = True` and gives `divide`. It may set
+    `cancels = True` if `divide` undoes `mul` by anything but zero.
     """
 
     zero: T
@@ -26,12 +31,15 @@ class Semiring(Generic[T]):
     cancels = False
 
     def add(self, a: T, b: T, /) -> T:
+        """Return the value of either of two alternatives that exclude each other."""
         raise PlpError(f"the semiring {type(self).__name__} has no method add")
 
     def mul(self, a: T, b: T, /) -> T:
+        """Return the value of two independent parts together."""
         raise PlpError(f"the semiring {type(self).__name__} has no method mul")
 
     def divide(self, a: T, b: T, /) -> T:
+        """Return the value `a` of an answer with the evidence, divided by the evidence's `b`."""
         raise PlpError(f"the semiring {type(self).__name__} has no method divide")
 
     def value(self, label: Any) -> T:
@@ -63,6 +71,7 @@ class Semiring(Generic[T]):
         return value
 
     def text(self, value: T, /) -> str:
+        """Return a final value as the command prints it."""
         result = self.result(value)
         return format(result, ".8g") if isinstance(result, float) else str(result)
 

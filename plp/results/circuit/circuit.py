@@ -50,10 +50,11 @@ class Size(NamedTuple):
 
 
 class Circuit:
-    """Answers questions about its models without compiling again.
+    """A compiled question, which can be asked again under other probabilities and evidence.
 
-    The models are the worlds where the goal and the evidence hold. `weights` replaces the
-    probabilities of some facts, and `given` observes facts or observable atoms, as in a query.
+    Make one with `Model.compile`. Its *models* are the worlds where the goal and the evidence hold.
+    In each method, `weights` maps some facts to new probabilities, and `given` observes facts or
+    observable atoms, as in a query.
     """
 
     def __init__(self, smooth: SmoothCircuit, inputs: Inputs) -> None:
@@ -78,20 +79,26 @@ class Circuit:
 
     @cached_property
     def weights(self) -> TermMap[float]:
-        """The facts that the circuit depends on, and their own probabilities."""
+        """A mapping from each fact that the circuit depends on to its own probability."""
         return self._inputs.facts.holding(self._inputs.weights[self._inputs.facts.inputs])
 
     @property
     def observable(self) -> list[str]:
+        """The atoms that may be named in `given` and `of`, besides the facts."""
         return self._inputs.atoms.texts()
 
     @cached_property
     def size(self) -> Size:
+        """The numbers of `nodes` and of `edges`, as a named tuple."""
         gates = Gates(self._smooth.circuit, self._smooth.root)
         return Size(len(gates.kind), len(gates.inputs))
 
     def check(self, **options: Unpack[Options]) -> list[Verdict]:
-        """Whether the circuit is decomposable, deterministic and smooth."""
+        """Verify that the circuit is decomposable, deterministic and smooth.
+
+        Each verdict in the list names a `property`, whether it `holds`, and the `method` of the
+        check.
+        """
         return check(self._smooth.circuit, self._smooth.root, _budget(options))
 
     def probability(
@@ -101,9 +108,9 @@ class Circuit:
         of: Goal | None = None,
         **options: Unpack[Options],
     ) -> float:
-        """The probability of the goal given the evidence, or with `of` that atom's or fact's.
+        """Return the probability of the goal given the evidence, or that of the atom or fact `of`.
 
-        Without a goal, it is the probability of the evidence and of what is given.
+        If the circuit has no goal, it is the probability of the evidence and of what is given.
         """
         return float(self.exact_probability(weights, given, of, **options))
 
@@ -114,6 +121,7 @@ class Circuit:
         of: Goal | None = None,
         **options: Unpack[Options],
     ) -> float:
+        """Return the natural logarithm of `probability`, which is right however small that is."""
         return self.exact_probability(weights, given, of, **options).log()
 
     def exact_probability(
@@ -133,7 +141,11 @@ class Circuit:
         of: Goal | None = None,
         **options: Unpack[Options],
     ) -> TermMap[float]:
-        """The derivative of `probability` by each fact's weight, at its remainder's expense."""
+        """Return a mapping from each fact to the derivative of `probability` by its weight.
+
+        As a weight rises, the probability that its choice picks no head falls by as much. The
+        derivatives are right at weights of 0 and 1 too.
+        """
         inputs = self._inputs
         ratio, changed = ratios.ratio_of(inputs, given, of), inputs.reweighted(weights)
         gradients = ratios.gradients_of(self._smooth, ratio, changed, _budget(options))
@@ -142,7 +154,7 @@ class Circuit:
     def marginals(
         self, weights: Weights = None, given: Given = None, **options: Unpack[Options]
     ) -> TermMap[float]:
-        """The probability among the models of each observable atom, and then of each fact."""
+        """Return the probability, among the models, of each observable atom and of each fact."""
         shares = ratios.marginals_of(self._smooth, self._weighed(weights, given), _budget(options))
         return self._inputs.names.holding(shares[self._inputs.names.inputs])
 
@@ -153,7 +165,10 @@ class Circuit:
         given: Given = None,
         **options: Unpack[Options],
     ) -> float:
-        """The mean, among the models, of the sum of the values of the literals that hold."""
+        """Return the mean over the models of a total, to which each true literal adds its value.
+
+        `values` maps atoms, facts or their negations to numbers.
+        """
         if not hasattr(values, "items"):
             raise PlpError(f"the values map atoms and facts to numbers, but are {values!r:.40}")
         inputs = self._inputs
@@ -171,7 +186,7 @@ class Circuit:
     def entropy(
         self, weights: Weights = None, given: Given = None, **options: Unpack[Options]
     ) -> float:
-        """The entropy of the distribution over the models, in nats."""
+        """Return the entropy of the distribution over the models, in nats."""
         changed = vec[float](self._weighed(weights, given))
         entropy = entropy_of(self._smooth, changed, _budget(options))
         if entropy is None:
@@ -181,7 +196,7 @@ class Circuit:
     def mpe(
         self, weights: Weights = None, given: Given = None, **options: Unpack[Options]
     ) -> Explanation:
-        """The likeliest model."""
+        """Return the likeliest model, as an `Explanation`."""
         smooth, changed = self._smooth, vec[float](self._weighed(weights, given))
         model = best_model(smooth.circuit, smooth.root, changed, _budget(options))
         if not model.size and (smooth.variable_count() or not self.satisfiable()):
@@ -191,22 +206,25 @@ class Circuit:
     def best(
         self, k: int, weights: Weights = None, given: Given = None, **options: Unpack[Options]
     ) -> list[Explanation]:
-        """The `k` likeliest models in order, or all that have weight if there are fewer."""
+        """Return the `k` likeliest models in order, or fewer if no more are possible.
+
+        Each is an `Explanation`.
+        """
         changed, budget = self._weighed(weights, given), _budget(options)
         return [*islice(worlds.ranked(self._smooth, self._inputs, changed, budget), _whole("k", k))]
 
     def satisfiable(self, given: Given = None, **options: Unpack[Options]) -> bool:
-        """Whether there is a model, whatever the weights."""
+        """Return whether there is a model, whatever the weights."""
         allowed = ratios.models_given(self._inputs, given).astype(np.float64)
         return not ratios.Sum(self._smooth, allowed, _budget(options)).total.is_zero()
 
     def count(self, given: Given = None, **options: Unpack[Options]) -> int:
-        """The number of models, whatever the weights."""
+        """Return the exact number of models, whatever the weights."""
         allowed = ratios.models_given(self._inputs, given).astype(np.int64)
         return integer_total(self._smooth, allowed.tolist(), _budget(options))
 
     def models(self, given: Given = None, **options: Unpack[Options]) -> Iterator[TermMap[bool]]:
-        """The models, whatever the weights, each made when it is asked for."""
+        """Return an iterator over all the models, each a mapping to True and False."""
         allowed = ratios.models_given(self._inputs, given)
         return worlds.enumerated(self._smooth, self._inputs, allowed, _budget(options))
 
@@ -218,7 +236,10 @@ class Circuit:
         seed: int | None = None,
         **options: Unpack[Options],
     ) -> worlds.Samples:
-        """Models drawn exactly by their weight. With one seed, more samples extend fewer."""
+        """Return `n` models that are drawn exactly by their probabilities, as `Samples`.
+
+        With the same `seed`, a larger sample starts with the models of a smaller one.
+        """
         seed = secrets.randbits(62) if seed is None else _whole("a seed", seed)
         changed, budget = self._weighed(weights, given), _budget(options)
         return worlds.drawn(self._smooth, self._inputs, changed, _whole("n", n), seed, budget)
@@ -231,7 +252,7 @@ class Circuit:
         columns: Sequence[Any] | None = None,
         **options: Unpack[Options],
     ) -> Floats:
-        """For each row, the logarithm of the probability among the models of what it observes.
+        """Return an array with the log-probability, among the models, of what each row observes.
 
         The rows are as `Model.fit` takes them, and may have missing values.
         """
@@ -255,9 +276,10 @@ class Circuit:
         marginals: bool = False,
         **options: Unpack[Options],
     ) -> Batch:
-        """`probability`, `gradient` and `marginals` for each row of a matrix, on all cores.
+        """Compute `probability`, `gradient` and `marginals` for many rows of weights, as a `Batch`.
 
-        It has a column for each of `facts`, by default all. A frame or a mapping names its own.
+        `weights` is a matrix with a column for each of `facts`, which by default are all of them. A
+        data frame or a mapping names its own columns. The work runs on all cores.
         """
         models = ratios.models_given(self._inputs, given) if marginals else None
         wanted = ratios.ratio_of(self._inputs, given, of), bool(gradients), models
@@ -270,7 +292,7 @@ class Circuit:
         given: Given = None,
         **options: Unpack[Options],
     ) -> Any:
-        """The sum over the models in a semiring. `labels` replaces those of some facts."""
+        """Return the sum over the models in a semiring. `labels` maps facts to new labels."""
         from plp.inference.semirings import semiring_of
         from plp.results.circuit.evaluation import circuit_value
 
@@ -278,7 +300,7 @@ class Circuit:
         return circuit_value(self._smooth, self._inputs, ring, labels, given, _budget(options))
 
     def draw(self, limit: int | None = 60) -> Picture:
-        """Draw about `limit` gates nearest to the root node, or with `None` all of them."""
+        """Return a `Picture` of about `limit` gates nearest to the root, or with None of all."""
         from plp.results.pictures.circuits import circuit_picture
 
         return circuit_picture(self.labelled(), Budget(), limit)
@@ -326,9 +348,9 @@ class Circuit:
 def load_circuit(
     path: str | os.PathLike[str], variables: int | None = None, **options: Unpack[Options]
 ) -> Circuit:
-    """Load a file that `Circuit.save` wrote, or an .nnf file of c2d or d4.
+    """Return the `Circuit` in a file that `Circuit.save` wrote, or in an .nnf file of c2d or d4.
 
-    `variables` is how many an .nnf file has, which one of d4's does not say.
+    `variables` is the number of variables of an .nnf file, which a file of d4's does not state.
     """
     from plp.formats.nnf_reader import read_nnf
 

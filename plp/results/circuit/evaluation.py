@@ -23,7 +23,7 @@ from plp.terms import Term, Value, as_value
 
 
 class Evaluation(TermMap[Any]):
-    """Each answer's value, in the standard order of terms."""
+    """A mapping from each answer to its value in a semiring, in the standard order of terms."""
 
     def __init__(
         self, term_at: Lookup[Value], values: list[Any], ring: Semiring[Any], operators: Operators

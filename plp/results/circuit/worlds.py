@@ -22,7 +22,7 @@ from plp.syntax.operators import Operators
 
 
 class Samples(Sequence[TermMap[bool]]):
-    """Worlds, each a mapping. `array` has a row for each, and a column for each of `columns`."""
+    """A sequence of worlds, each a mapping to True and False. `array` has a row for each."""
 
     def __init__(self, array: Mask, names: Names) -> None:
         self.array = array
@@ -30,6 +30,7 @@ class Samples(Sequence[TermMap[bool]]):
 
     @property
     def columns(self) -> list[str]:
+        """The name of each column of `array`."""
         return self._names.texts()
 
     def __len__(self) -> int:

@@ -23,9 +23,11 @@ class Picture(ABC):
     formats: tuple[str, ...] = ("svg", "png")
 
     def svg(self) -> str:
+        """Return the picture as SVG text."""
         return self.render("svg").decode()
 
     def png(self) -> bytes:
+        """Return the picture as the bytes of a PNG file."""
         return self.render("png")
 
     def save(self, path: "str | os.PathLike[str]", watch: Watch | None = None) -> None:

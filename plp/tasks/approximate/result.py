@@ -34,7 +34,7 @@ class Facts(NamedTuple):
 
 
 class Sample(ByAnswer[Value]):
-    """One world: for each query True, False, or the value that a distribution gave it."""
+    """One random world, as a mapping from each query to True, False, or the value it drew."""
 
     def __init__(
         self, listing: AnswerList, values: Sequence[Value], facts: Facts | None = None
@@ -51,7 +51,7 @@ class Sample(ByAnswer[Value]):
 
     @property
     def facts(self) -> "Sample":
-        """Whether each head of each choice was picked."""
+        """Whether each head of each choice was picked, as a mapping. It needs `facts=True`."""
         return Sample(self._kept().heads, self._kept().truths)
 
     @property
@@ -60,7 +60,7 @@ class Sample(ByAnswer[Value]):
 
     @property
     def probability(self) -> float:
-        """That of the `facts` together, evidence aside."""
+        """The probability of the `facts` together, without regard to the evidence."""
         return float(self.exact)
 
     def _kept(self) -> Facts:
@@ -102,10 +102,11 @@ class Estimate(NamedTuple):
 
 
 class Estimates(AnswerTable[Estimate]):
-    """From `count` independent samples. `stopped` says why, if there are fewer than were asked.
+    """A mapping from each answer to its `Estimate`, from `count` independent samples.
 
-    The search for a proof gave up in the `undecided` ones. They count for the top of each interval.
-    If observations weigh the samples, they are as good as an `effective_size` of plain ones.
+    If there are fewer samples than were asked for, `stopped` says why. `undecided` counts those in
+    which the search for a proof gave up; they count as true for the top of each interval. If
+    observations weigh the samples, `effective_size` is how many plain samples they are worth.
     """
 
     figure_columns = ("probability", "low", "high")
@@ -143,14 +144,17 @@ class Estimates(AnswerTable[Estimate]):
 
 
 class Interval(NamedTuple):
+    """A lower and an upper bound on a probability."""
+
     low: float
     high: float
 
 
 class Bounds(AnswerTable[Interval]):
-    """Each answer's probability lies in its interval. Unless they are exact, `stopped` says why.
+    """A mapping from each answer to an `Interval` that is sure to hold its probability.
 
-    If proofs were sought only to some `depth`, a goal with variables may have further answers.
+    `stopped` names what ended the work before the bounds met, and is empty if they did meet. If
+    proofs were sought only to some `depth`, a goal with variables may have further answers.
     """
 
     figure_columns = ("low", "high")

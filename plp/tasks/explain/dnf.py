@@ -31,21 +31,23 @@ _SLACK = cost_of(-1e-9)  # For rounding, which the order of a sum changes.
 
 
 class DnfProof(NamedTuple):
-    """Facts and negated facts that together make the answer true."""
+    """One minimal proof. Its `literals` are facts and negated facts that make the answer true."""
 
     literals: list[Value]
     exact: Scaled
 
     @property
     def probability(self) -> float:
+        """The probability that all the literals hold, without regard to the evidence."""
         return float(self.exact)
 
 
 @dataclass(frozen=True)
 class Dnf:
-    """An answer's proofs, best first. It unpacks and is indexed as its first three fields.
+    """The minimal `proofs` of the answer `atom`, each a `DnfProof`, the likeliest first.
 
-    `complete` says that there are no other proofs, and `ranked` that no other is likelier.
+    `complete` says that there is no other proof, and `ranked` that no other is likelier. It unpacks
+    as `atom, proofs, complete`.
     """
 
     atom: Value

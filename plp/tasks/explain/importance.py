@@ -23,8 +23,11 @@ _LARGEST_LOG = 700.0
 
 
 class Importance(NamedTuple):
-    """Of a fact of this `probability`, to a goal of probability P that has P1 if the fact is true
-    and P0 if it is false: P1 - P0, (P - P0) / P, P1 / P and P / P0.
+    """Four measures of how much a fact, which has this `probability`, matters to a goal.
+
+    Let the goal have the probability P, which becomes P1 if the fact is true and P0 if it is false.
+    Then `birnbaum` is P1 - P0, `fussell_vesely` is (P - P0) / P, `risk_achievement` is P1 / P, and
+    `risk_reduction` is P / P0.
     """
 
     probability: float
@@ -38,7 +41,7 @@ MEASURES = Importance._fields[1:]
 
 
 class Importances(TermMap[Importance], Tabular):
-    """The measures of each fact that a goal depends on, the most important first."""
+    """A mapping from each fact of a goal to its `Importance`, the most important first."""
 
     def __init__(
         self,
@@ -56,10 +59,11 @@ class Importances(TermMap[Importance], Tabular):
 
     @property
     def probability(self) -> float:
-        """That of the goal."""
+        """The probability of the goal."""
         return float(self.exact)
 
     def columns(self) -> dict[str, list[Any]]:
+        """Return a dict of columns: `fact`, and one for each field of `Importance`."""
         figures = {name: [getattr(it, name) for it in self.values()] for name in Importance._fields}
         return {"fact": [*map(self.text_at, range(len(self)))], **figures}
 

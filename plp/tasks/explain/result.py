@@ -17,9 +17,10 @@ _HEADINGS = ("Facts that matter most", "if true", "if false", "")
 
 
 class Step(NamedTuple):
-    """A line of a tree. The steps beneath it follow it, one deeper.
+    """A line of a proof's tree. The steps beneath it follow it, with a `depth` of one more.
 
-    `probability` is that of the choice which the step makes, as the program states it.
+    `text` is its goal, and `place` has the `file` and `line` of its clause. If the step makes a
+    choice, `probability` is the one that the program states for it.
     """
 
     depth: int
@@ -37,7 +38,10 @@ class Step(NamedTuple):
 
 
 class Proof(NamedTuple):
-    """Facts that together make the goal true, their probability given the evidence, and how."""
+    """One proof. Its `literals` are the facts and negated facts that make the goal true.
+
+    `steps` is its tree, as a list with a `Step` for each line.
+    """
 
     literals: list[Value]
     exact: Scaled
@@ -45,11 +49,12 @@ class Proof(NamedTuple):
 
     @property
     def probability(self) -> float:
+        """The probability that all the literals hold, given the evidence."""
         return float(self.exact)
 
 
 class Fact(NamedTuple):
-    """The goal's probability if a fact were known to be true, and to be false."""
+    """A fact that matters to a goal, with its `text` and the `place` where it is stated."""
 
     text: str
     place: Place | None
@@ -59,22 +64,25 @@ class Fact(NamedTuple):
 
     @property
     def if_true(self) -> float:
+        """The probability of the goal if the fact were known to be true."""
         return float(self.exact_if_true)
 
     @property
     def if_false(self) -> float:
+        """The probability of the goal if the fact were known to be false."""
         return float(self.exact_if_false)
 
 
 @dataclass(frozen=True, repr=False)
 class Why:
-    """A goal's likeliest proofs and the facts that matter most, or else its `failures`.
+    """The explanation of a goal. Printing it gives the text of `plp explain`.
 
-    `share` is the part of the goal's probability in which one of these proofs holds. `complete`
-    says that there are no other proofs, and `ranked` that no other is likelier.
+    `proofs` lists the likeliest, each a `Proof`. `complete` says that there is no other proof, and
+    `ranked` that no other is likelier. `facts` lists those that matter most, each a `Fact`. If the
+    goal has no proof, `failures` has a `Step` for each line that says why.
 
-    Where the goal's `probability` is out of reach it is None, and so is the share. The proofs may
-    then be only those of some `depth`, and their probabilities may not weigh the evidence.
+    If the goal's probability takes too long to compute, the proofs may be only those up to some
+    `depth`, and their probabilities may ignore the evidence.
     """
 
     goal: str
@@ -90,6 +98,7 @@ class Why:
 
     @property
     def probability(self) -> float | None:
+        """The probability of the goal given the evidence, or None if it took too long."""
         return None if self.exact is None else float(self.exact)
 
     @property
@@ -100,6 +109,7 @@ class Why:
 
     @property
     def share(self) -> float | None:
+        """The probability that one of the `proofs` holds, given that the goal does, or None."""
         return None if self.exact_share is None else float(self.exact_share)
 
     def coverage(self) -> str:

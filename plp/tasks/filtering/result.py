@@ -60,10 +60,11 @@ class BeliefNames:
 
 
 class Belief(TermMap[float]):
-    """Each answer's probability at one `time`, given all the steps so far.
+    """A mapping from each answer to its probability at one `time`, given all the steps so far.
 
-    An answer has the time's variable, which a key may leave out. `log_likelihood` is that of this
-    step's observations, given those before. Where it `is_estimate`, it comes from particles.
+    An answer has the time's variable as an argument, which a key may leave out. `log_likelihood` is
+    that of this step's observations, given the earlier ones. `is_estimate` is true if the figures
+    come from particles.
     """
 
     def __init__(
@@ -82,7 +83,7 @@ class Belief(TermMap[float]):
 
     @property
     def log_probabilities(self) -> list[float]:
-        """One for each answer. They are right where a probability is too small for a float."""
+        """The logarithm for each answer, which is right where a float would underflow."""
         logs = self._rows[0]
         row = logs[0] if self._log_weights is None else log_total(logs + self._log_weights[:, None])
         found = row.tolist()
@@ -95,7 +96,7 @@ class Belief(TermMap[float]):
 
     @cached_property
     def distributions(self) -> TermMap[Distribution]:
-        """That of the value of each answer that has one."""
+        """A mapping from each answer that has a numeric value to its `Distribution`."""
         mixtures, (logs, amounts) = Mixtures(self._operators), self._rows
         logs = logs if self._log_weights is None else logs + self._log_weights[:, None]
         for at, (atom, piece, amount) in self.names.pieces:
@@ -107,6 +108,7 @@ class Belief(TermMap[float]):
         return mixtures.distributions(self.is_estimate)
 
     def distribution(self, atom: Term | str) -> Distribution:
+        """Return the `Distribution` of this atom's value."""
         return self.distributions[write(self.names.goal_of(atom), self._operators)]
 
     def position(self, key: object) -> int | None:

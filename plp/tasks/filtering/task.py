@@ -53,7 +53,8 @@ class _Contradiction(Exception):
 class Filter:
     """Takes a stream one step at a time, in constant memory. Make one with `Model.filter`.
 
-    A step that raises an error leaves it as it was. `seed` repeats its particles.
+    A step that raises an error leaves the filter as it was. `seed` is the seed that repeats its
+    particles.
     """
 
     def __init__(
@@ -79,30 +80,38 @@ class Filter:
 
     @property
     def time(self) -> int:
-        """That of the last step."""
+        """The time of the last step."""
         return self._state.time
 
     @property
     def log_likelihood(self) -> float:
-        """That of all the observations so far."""
+        """The natural logarithm of the likelihood of all the observations so far."""
         return self._state.log_likelihood
 
     def step(self, given: Given = None, facts: Given = None) -> Belief:
-        """Move to the next time, with what was observed then and the facts that hold then.
+        """Move to the next time, and return the `Belief` at that time.
 
-        `given` maps each atom to True or False, to two likelihoods, to its value, or to None.
+        `given` has what was observed then. It maps each atom to True or False, to a pair of
+        likelihoods, to its value, or to None if the reading is missing. `facts` hold at this step
+        alone.
         """
         self._state, belief = self._stepped(self._state, self._reader.read(given, facts))
         return belief
 
     def skip(self, given: Given = None, facts: Given = None) -> Belief:
-        """As `step`, with the facts but without the observations, as after an impossible one."""
+        """Move on as `step` does, but use only the facts and ignore the observations.
+
+        Call it to get past a step whose observations were impossible.
+        """
         report = merged(self._reader.read(given, facts).split()[0])
         self._state, belief = self._stepped(self._state, report)
         return belief
 
     def forecast(self, steps: int | Iterable[Given] = 1) -> list[Belief]:
-        """The beliefs at so many next times, or after these steps. The filter stays as it is."""
+        """Return a `Belief` for each coming step, and leave the filter as it is.
+
+        `steps` is a number of steps, or a list with what is given at each.
+        """
         if isinstance(steps, (str, dict)) or not (
             isinstance(steps, Iterable) or (type(steps) is int and steps >= 0)
         ):

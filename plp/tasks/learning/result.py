@@ -12,11 +12,15 @@ Learned = TypeVar("Learned")
 
 @dataclass(frozen=True, repr=False)
 class Fit(Generic[Learned]):
-    """The learned `model`, and its `weights` by name. `parameters` are their labelled heads.
+    """What learning found: the learned `model`, and its `weights` by name.
 
-    `history` has the log-likelihood at the start and after each step of the best run, and `runs`
-    where each run ended. `impossible` has the positions, from 0, of the examples left out.
-    `rules` is the source of the learned program without its data.
+    `rules` is the source of the learned program without its data, and `parameters` are the labelled
+    heads that were learned.
+
+    `history` has the log-likelihood at the start and after each step of the best run, and
+    `converged` says whether that run settled before its limit on steps. `runs` has the final
+    log-likelihood of each run. `impossible` has the positions, from 0, of the examples that were
+    left out.
     """
 
     model: Learned
@@ -31,10 +35,12 @@ class Fit(Generic[Learned]):
 
     @property
     def log_likelihood(self) -> float:
+        """The natural logarithm of the probability of all the examples, after learning."""
         return self.history[-1]
 
     @property
     def iterations(self) -> int:
+        """The number of steps that the best run took."""
         return len(self.history) - 1
 
     def _repr_html_(self) -> str:

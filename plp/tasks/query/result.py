@@ -14,7 +14,10 @@ from plp.terms import Term, Value
 
 
 class Answer(NamedTuple):
-    """One answer. `probability` is 0.0 below 1e-308 or so; `log_probability` is always right."""
+    """One answer, with the `bindings` of the goal's variables by their names.
+
+    A `probability` below about 1e-308 is 0.0, but its `log_probability` is still right.
+    """
 
     atom: Term
     bindings: dict[str, Value]
@@ -36,12 +39,14 @@ class Unfinished(AnswerTable[None]):
 
 
 class Answers(AnswerTable[float]):
-    """Each answer's exact probability given the evidence: likeliest first if they are ranked, and
-    otherwise in the standard order of terms.
+    """A mapping from each answer to its exact probability, given the evidence.
 
-    Unless some are left out, a ground instance of a goal that is not among them looks up as 0.0.
-    Those that a limit left `unfinished` are kept apart, with their bounds or estimates if a `fill`
-    was asked for. Tables and charts have them too.
+    The likeliest come first if a ranking was asked for. Otherwise they are in the standard order of
+    terms. A ground instance of a goal that has no proof looks up as 0.0, unless a ranking or a
+    limit has left answers out.
+
+    The answers that a limit cut short are kept apart in `unfinished`, with their bounds or
+    estimates if a `fill` was asked for. Tables and charts include them.
     """
 
     figure_columns: Sequence[str] = ("probability",)
@@ -96,19 +101,25 @@ class Answers(AnswerTable[float]):
 
     @property
     def log_partition_function(self) -> float | None:
-        """For a Markov network, that of the total weight of the states that fit the evidence."""
+        """The logarithm of the total weight of a Markov network's states that fit the evidence.
+
+        It is None for any other program.
+        """
         exact = self.exact_partition_function
         return None if exact is None else exact.log()
 
     @property
     def evidence_probability(self) -> float | None:
+        """The probability of the evidence, or None if a limit came before it was known."""
         return None if self.exact_evidence is None else float(self.exact_evidence)
 
     @property
     def evidence_log_probability(self) -> float | None:
+        """The natural logarithm of `evidence_probability`, which is right however small that is."""
         return None if self.exact_evidence is None else self.exact_evidence.log()
 
     def details(self) -> Iterator[Answer]:
+        """Yield an `Answer` for each entry, with its bindings and its logarithm."""
         for index in range(len(self)):
             exact, bindings = self.exact_at(index), self.listing.names.answer_bindings(index)
             yield Answer(self.term_at(index), bindings, float(exact), exact.log())
