@@ -13,7 +13,11 @@ from tests.benchmarks.jobs import write_programs
 from tests.processes import COMMAND, ENVIRONMENT, ROOT
 from tests.stated import check_statements
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+# A guide that has a job of its name runs on that job's data. Other pages run in the checkout.
+JOBS = [path.stem for path in ROOT.glob("tests/benchmarks/jobs/*.py")]
+GUIDES = [page for page in sorted(ROOT.glob("docs/guides/*.md")) if page.stem in JOBS]
+PAGES = [ROOT / "README.md", *sorted({*ROOT.glob("docs/**/*.md")} - {TUTORIAL, *GUIDES})]
 OPTIONAL = [("import torch", "torch"), ("obdd(", "oxidd"), ("import pandas", "pandas")]
 
 
@@ -68,7 +72,7 @@ def test_a_python_session(page, monkeypatch):
     check_python_session(page)
 
 
-@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda page: page.stem)
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda page: page.stem)
 def test_a_guide(guide, tmp_path, monkeypatch):
     """It runs beside its job's data, and the programs that it shows under a file's name."""
     job = import_module(f"tests.benchmarks.jobs.{guide.stem}")
@@ -78,3 +82,14 @@ def test_a_guide(guide, tmp_path, monkeypatch):
         check_transcript(transcript, tmp_path)
     monkeypatch.chdir(tmp_path)
     check_python_session(guide)
+
+
+def test_the_tutorial(monkeypatch):
+    """It runs in the folder of its example, and shows the programs there as they are."""
+    folder = ROOT / "programs" / "water"
+    programs = [path.read_text("utf-8") for path in folder.glob("*.pl")]
+    assert sorted(blocks_of(TUTORIAL, "prolog")) == sorted(programs)
+    for transcript in blocks_of(TUTORIAL, "console"):
+        check_transcript(transcript, folder)
+    monkeypatch.chdir(folder)
+    check_python_session(TUTORIAL)
