@@ -14,6 +14,7 @@ from tests.processes import COMMAND, ENVIRONMENT, ROOT
 from tests.stated import check_statements
 
 TUTORIAL = ROOT / "docs" / "tutorial.md"
+TOWN = ROOT / "programs" / "water"  # The tutorial runs in this folder.
 # A guide that has a job of its name runs on that job's data. Other pages run in the checkout.
 JOBS = [path.stem for path in ROOT.glob("tests/benchmarks/jobs/*.py")]
 GUIDES = [page for page in sorted(ROOT.glob("docs/guides/*.md")) if page.stem in JOBS]
@@ -84,12 +85,23 @@ def test_a_guide(guide, tmp_path, monkeypatch):
     check_python_session(guide)
 
 
-def test_the_tutorial(monkeypatch):
-    """It runs in the folder of its example, and shows the programs there as they are."""
-    folder = ROOT / "programs" / "water"
-    programs = [path.read_text("utf-8") for path in folder.glob("*.pl")]
+def test_the_tutorial_shows_its_programs_as_they_are():
+    programs = [path.read_text("utf-8") for path in TOWN.glob("*.pl")]
     assert sorted(blocks_of(TUTORIAL, "prolog")) == sorted(programs)
-    for transcript in blocks_of(TUTORIAL, "console"):
-        check_transcript(transcript, folder)
-    monkeypatch.chdir(folder)
+
+
+@pytest.mark.parametrize("step", range(len(blocks_of(TUTORIAL, "console"))))
+def test_a_transcript_of_the_tutorial(step):
+    check_transcript(blocks_of(TUTORIAL, "console")[step], TOWN)
+
+
+def test_the_session_of_the_tutorial(monkeypatch):
+    monkeypatch.chdir(TOWN)
     check_python_session(TUTORIAL)
+
+
+def test_the_readme_links_to_files_that_exist():
+    """Building the site checks the links of the other pages."""
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", (ROOT / "README.md").read_text("utf-8"))
+    assert "docs/changelog.md" in targets
+    assert [target for target in targets if not (ROOT / target).exists()] == []
