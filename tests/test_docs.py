@@ -13,7 +13,12 @@ from tests.benchmarks.jobs import write_programs
 from tests.processes import COMMAND, ENVIRONMENT, ROOT
 from tests.stated import check_statements
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+TOWN = ROOT / "programs" / "water"  # The tutorial runs in this folder.
+# A guide that has a job of its name runs on that job's data. Other pages run in the checkout.
+JOBS = [path.stem for path in ROOT.glob("tests/benchmarks/jobs/*.py")]
+GUIDES = [page for page in sorted(ROOT.glob("docs/guides/*.md")) if page.stem in JOBS]
+PAGES = [ROOT / "README.md", *sorted({*ROOT.glob("docs/**/*.md")} - {TUTORIAL, *GUIDES})]
 OPTIONAL = [("import torch", "torch"), ("obdd(", "oxidd"), ("import pandas", "pandas")]
 
 
@@ -68,7 +73,7 @@ def test_a_python_session(page, monkeypatch):
     check_python_session(page)
 
 
-@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda page: page.stem)
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda page: page.stem)
 def test_a_guide(guide, tmp_path, monkeypatch):
     """It runs beside its job's data, and the programs that it shows under a file's name."""
     job = import_module(f"tests.benchmarks.jobs.{guide.stem}")
@@ -78,3 +83,25 @@ def test_a_guide(guide, tmp_path, monkeypatch):
         check_transcript(transcript, tmp_path)
     monkeypatch.chdir(tmp_path)
     check_python_session(guide)
+
+
+def test_the_tutorial_shows_its_programs_as_they_are():
+    programs = [path.read_text("utf-8") for path in TOWN.glob("*.pl")]
+    assert sorted(blocks_of(TUTORIAL, "prolog")) == sorted(programs)
+
+
+@pytest.mark.parametrize("step", range(len(blocks_of(TUTORIAL, "console"))))
+def test_a_transcript_of_the_tutorial(step):
+    check_transcript(blocks_of(TUTORIAL, "console")[step], TOWN)
+
+
+def test_the_session_of_the_tutorial(monkeypatch):
+    monkeypatch.chdir(TOWN)
+    check_python_session(TUTORIAL)
+
+
+def test_the_readme_links_to_files_that_exist():
+    """Building the site checks the links of the other pages."""
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", (ROOT / "README.md").read_text("utf-8"))
+    assert "docs/changelog.md" in targets
+    assert [target for target in targets if not (ROOT / target).exists()] == []
