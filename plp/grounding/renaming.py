@@ -11,6 +11,7 @@ from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.library import AUTOLOADED, ON_REQUEST, exported_names
 from plp.grounding.program import Program
 from plp.syntax.reserved import RESERVED
+from plp.syntax.shapes import Indicator
 from plp.terms import String, Value, flatten, unflatten
 
 Flat = tuple[Any, ...]  # A value as `flatten` gives it.
@@ -56,15 +57,20 @@ class Renamer:
     def __init__(self, program: Program, sources: Collection[str]) -> None:
         self._lexicon = program.lexicon()
         self._mentioned = {part for clause in program.clauses(False) for part in flatten(clause)}
-        self.indicators: set[Any] = {part for part in self._mentioned if _is_functor(part)}
+        self._functors: set[Any] = {part for part in self._mentioned if _is_functor(part)}
         self._built_in = {*RESERVED, *builtin_indicators(), *program.settings.predicates}
         self._libraries = {
             name for each in AUTOLOADED + ON_REQUEST for name in exported_names(each)
         }
         self._own = set(program.indicators()) - program.settings.predicates.keys()
-        self._is_blind = not any(map(self._can_look, self.indicators))
-        names = {name for name, _ in self.indicators}
-        self._sources = set() if _TENSOR in self.indicators else set(sources) - names
+        self._is_blind = not any(map(self._can_look, self._functors))
+        names = {name for name, _ in self._functors}
+        self._sources = set() if _TENSOR in self._functors else set(sources) - names
+
+    def indicators(self, names: Collection[str]) -> list[Indicator]:
+        """Those with one of these names that the program mentions."""
+        atoms = [(name, 0) for name in names if name in self._mentioned]
+        return sorted([*atoms, *(each for each in self._functors if each[0] in names)])
 
     def renamed(self, flat: Flat, kept: Collection[str]) -> tuple[Flat, list[Value]]:
         """The value with placeholders for all but the `kept` atoms, and what each stands for."""
@@ -80,7 +86,7 @@ class Renamer:
                 )
             elif part == _TENSOR:
                 length = self._row_length(flat, at)
-            elif _is_functor(part) and part not in self.indicators and self._can_look(part):
+            elif _is_functor(part) and part not in self._functors and self._can_look(part):
                 return flat, []
             if length:
                 part = f"${numbers.setdefault(flat[at : at + length], len(numbers))}"

@@ -146,8 +146,7 @@ class ShapeBatcher:
             wordings.append((own, facts))
         # A predicate of which an example has no facts is false there, and not unknown.
         names = {name_of(item) for _, facts in wordings for item in facts}
-        called = [each for each in self._renamer.indicators if each[0] in names] if names else []
-        declared = [declaration(*each) for each in sorted(called)]
+        declared = [declaration(*each) for each in self._renamer.indicators(names)]
         return [(own, [*facts, *declared]) for own, facts in wordings]
 
     def _shape(

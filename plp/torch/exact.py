@@ -12,14 +12,15 @@ from plp.arrays import Ints
 from plp.circuit.batch.schedule import scheduled
 from plp.circuit.batch.tape import Slots, Tape, slots_of
 from plp.circuit.circuit import ONE, ZERO
-from plp.errors import EvidenceError, LimitError
+from plp.errors import LimitError
 from plp.inference.conflict import impossible
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence
 from plp.inference.marginals import compile_queries
 from plp.limits import Budget
 from plp.lineage.literals import FALSE
-from plp.torch.function import Guard, TapeFunction
+from plp.torch.function import TapeFunction
+from plp.torch.predictions import evidence_guard
 from plp.torch.question import ShapeGroup
 
 # About two seconds, and what simplifying a large lineage takes.
@@ -34,8 +35,7 @@ class ExactCircuit:
         weights, guards = question.weights_on(tape)
         answers, evidence = _inference(tape, weights, group, context)
         self._tape, self._answers = tape, answers
-        is_zero = tape.differences(ONE, tape.quotients(evidence, evidence))
-        guards.append(Guard(is_zero, "the evidence has probability 0", error=EvidenceError))
+        guards.append(evidence_guard(tape, evidence))
         widths, self._side = question.widths, 0
         if group.picks is not None:
             self._side = isqrt(len(answers)) + 1
@@ -61,7 +61,7 @@ def compiled(group: ShapeGroup, log: bool, context: Context) -> list[ShapeGroup]
     """Compile the group. If one circuit for all labels is out of reach, split it by label."""
 
     def is_within_reach() -> bool:
-        steps = _STEPS_FOR_ALL_LABELS + _STEPS_A_RULE * group.question.lineage.rules.count()
+        steps = _STEPS_FOR_ALL_LABELS + _STEPS_A_RULE * int(group.question.lineage.rules.count())
         return context.within(steps, lambda own: circuit_of(group, log, own)) is not None
 
     key = compiled, group.key, context.engine

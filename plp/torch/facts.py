@@ -14,6 +14,7 @@ from plp.terms import Term, Value, Var, as_value, indicator
 from plp.torch.networks import LOGITS, PROBABILITIES
 
 _TABLE, _DECLARED = "$facts", "$declared"
+_CERTAIN, _PROBABILITIES, _LOGITS, _POSITIONS = range(4)  # What a table's numbers are.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Facts:
 
     They are certain, unless `probabilities` or `logits` has a number for each row. With `values`,
     each row has a number for each value, and exactly one of the values is its last argument.
+    Integers in the place of numbers are the positions of values that are certain.
     """
 
     name: str
@@ -55,12 +57,14 @@ def described(
             raise PlpError(f"the facts {each.name} have both probabilities and logits")
         if numbers is None and values:
             raise PlpError(f"the facts {each.name} have values, but no probabilities for them")
+        kind = _CERTAIN
         if numbers is not None:
             tensor = tensors[_input_name(len(items), each.name)] = torch.as_tensor(numbers)
             if tensor.shape[:1] != (len(listed),):
                 message = f"the facts {each.name} have {len(listed)} rows"
                 raise PlpError(f"{message}, but numbers of the shape {tuple(tensor.shape)}")
-        kind = 0 if numbers is None else 1 if each.logits is None else 2
+            kind = _PROBABILITIES if each.logits is None else _LOGITS
+            kind = kind if tensor.is_floating_point() else _POSITIONS
         items.append(Term(_TABLE, Term(each.name, as_value(listed)), kind, as_value(values)))
     return items, tensors
 
@@ -82,12 +86,12 @@ def clauses_of(items: list[Value]) -> list[Value]:
             inputs: list[Value] = [Term(_input_name(at, named.name), number)]
             label = Term(
                 "nn",
-                LOGITS if kind == 2 else PROBABILITIES,
+                LOGITS if kind == _LOGITS else PROBABILITIES,
                 inputs,
                 *output,
                 *[values][: len(output)],
             )
-            clauses.append(Term("::", label, head) if kind else head)
+            clauses.append(Term("::", label, head) if kind != _CERTAIN else head)
     return clauses
 
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from plp.circuit.batch.tape import MINUS_ONE, Slots, Tape
 from plp.circuit.circuit import ONE
-from plp.errors import PlpError
+from plp.errors import EvidenceError, PlpError
 from plp.torch.function import SLACK, Guard, uncompiled
 
 _ROUNDING = 0.02  # Enough for a softmax in half precision.
@@ -36,6 +36,11 @@ def weights_on(
     miss = tape.products(tape.differences(totals, ONE), tape.constants([SLACK**0.5 / _ROUNDING]))
     message = f"the probabilities of {source} do not add up to 1"
     return tape.quotients(given, totals), [*guards, Guard(tape.products(miss, miss), message, hint)]
+
+
+def evidence_guard(tape: Tape, factors: Slots) -> Guard:
+    is_zero = tape.differences(ONE, tape.quotients(factors, factors))
+    return Guard(is_zero, "the evidence has probability 0", error=EvidenceError)
 
 
 @uncompiled

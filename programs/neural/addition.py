@@ -1,87 +1,43 @@
-"""Learn to read handwritten digits from nothing but the sums of pairs of numbers.
+"""Learn to read handwritten digits from the sums of pairs of numbers.
 
-    python programs/neural/addition.py [--places 15] [--steps N] [--plot FILE]
-
-It needs torch, scikit-learn and matplotlib.
+python programs/neural/addition.py [--places 15] [--steps N] [--plot FILE]
 """
 
-import argparse
-from pathlib import Path
-
 import torch
-from matplotlib.figure import Figure
-from sklearn.datasets import load_digits
-from sklearn.model_selection import train_test_split
 from torch import nn
+from training import accuracy, descend, digits, is_time_to_test, program, run, written
 
-import plp
 from plp.torch import NeuralModel
 
 IMAGES_A_STEP = 240
 
 
-def digits():
-    """Images and their digits, for training and then held out."""
-    images, labels = load_digits(return_X_y=True)
-    parts = train_test_split(images / 16, labels, stratify=labels, random_state=0)
-    train, test, train_labels, test_labels = map(torch.tensor, parts)
-    return (train.float(), train_labels), (test.float(), test_labels)
+def goal(places):
+    left, right = (", ".join(f"{name}({at})" for at in range(places)) for name in "ab")
+    return f"addition([{left}], [{right}], Sum)"
 
 
-def additions(images, labels, places):
-    """Pairs of numbers in images, and the digits of their sums. The labels go no further."""
-    picked = torch.randint(len(images), (2, max(1, IMAGES_A_STEP // 2 // places), places))
-    total = nn.functional.pad(labels[picked].sum(0), (0, 1))
-    for place in range(places):
-        total[:, place + 1] += total[:, place] // 10
-    return {"a": images[picked[0]], "b": images[picked[1]], "total": total % 10}
+def additions(images, places):
+    """Pairs of numbers in images, and their sums. The digits themselves go no further."""
+    shown = torch.randint(10, (2, max(1, IMAGES_A_STEP // 2 // places), places))
+    sums = [int("".join(map(str, each))) for each in shown.flatten(0, 1).tolist()]
+    a, b = written(shown, images)
+    return {"a": a, "b": b, "target": list(map(int.__add__, sums, sums[len(a) :]))}
 
 
-def train(places, steps, seed=0):
-    """Yield the step, the loss for each place, and the accuracy on held-out images."""
-    torch.manual_seed(seed)
-    training, (test_images, test_labels) = digits()
-    reader = nn.Sequential(nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 10))
-    program = plp.load(Path(__file__).with_name("addition.pl"))
-    adds_up = NeuralModel(program, {"reader": reader}, logits=True).query(f"adds_up({places})")
-    optimiser = torch.optim.Adam(adds_up.parameters(), lr=0.01)
+def train(steps, places):
+    training, held_out = digits()
+    reader = nn.Sequential(nn.Flatten(), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 10))
+    addition = NeuralModel(program("addition"), {"reader": reader}, logits=True).query(goal(places))
+    optimiser = torch.optim.Adam(addition.parameters(), lr=0.01)
     for step in range(1, steps + 1):
-        loss = -adds_up(**additions(*training, places)).mean() / places
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        if step % 20 == 0:
-            yield (
-                step,
-                loss.item(),
-                (reader(test_images).argmax(1) == test_labels).float().mean().item(),
-            )
-
-
-def plot(curves, places, path):
-    steps, losses, accuracies = zip(*curves, strict=True)
-    figure = Figure(figsize=(8, 3), layout="constrained")
-    figure.suptitle(f"Digits learned from the sums of two {places}-digit numbers")
-    left, right = figure.subplots(1, 2)
-    left.plot(steps, losses)
-    left.set(xlabel="step", ylabel="loss for each place")
-    right.plot(steps, accuracies)
-    right.set(xlabel="step", ylabel="held-out digit accuracy", ylim=(0, 1))
-    figure.savefig(path)
+        loss = descend(optimiser, -addition(**additions(training, places)).mean() / places)
+        if is_time_to_test(step, steps):
+            yield step, loss, {"digits": accuracy(reader, held_out)}
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--places", type=int, default=1, help="the digits in each number")
-    parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--plot", default="addition.png")
-    options = parser.parse_args(arguments)
-    if options.places < 1 or options.steps < 20:
-        parser.error("it takes at least 1 place and 20 steps")
-    curves = list(train(options.places, options.steps))
-    plot(curves, options.places, options.plot)
-    print(f"{curves[-1][2]:.1%} of held-out digits are read right; see {options.plot}")
-    return curves[-1][2]
+    return run(train, __doc__, 1000, arguments, places=1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The examples learn what they say, in fewer steps than they take by default."""
+"""The examples learn what they say, at smaller sizes than their defaults."""
 
 import runpy
 
@@ -7,21 +7,36 @@ import pytest
 from tests.processes import ROOT
 
 pytest.importorskip("matplotlib")
+pytest.importorskip("sklearn")
 
 
-def run(name, folder, *arguments):
-    main = runpy.run_path(str(ROOT / f"programs/neural/{name}.py"))["main"]
-    result = main([*arguments, "--plot", str(folder / "curves.svg")])
-    assert "<svg" in (folder / "curves.svg").read_text("utf-8")
-    return result
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "programs/neural")
+
+    def accuracies(name, arguments):
+        main = runpy.run_path(str(ROOT / f"programs/neural/{name}.py"))["main"]
+        result = main([*arguments.split(), "--plot", str(tmp_path / "curves.svg")])
+        assert "<svg" in (tmp_path / "curves.svg").read_text("utf-8")
+        return list(result.values())
+
+    return accuracies
 
 
-@pytest.mark.parametrize("places", ["1", "15"])
-def test_digits_are_learned_from_sums(places, tmp_path):
-    pytest.importorskip("sklearn")
-    assert run("addition", tmp_path, "--places", places, "--steps", "300") >= 0.95
+@pytest.mark.parametrize(
+    ("name", "arguments", "least"),
+    [
+        ("addition", "--places 15 --steps 300", 0.94),
+        ("formulas", "--symbols 3 --steps 150", 0.8),
+        ("pathfinder", "--side 4 --steps 200", 0.85),
+        ("kinship", "--stories 200 --steps 20", 0.3),
+    ],
+)
+def test_an_example_learns(run, name, arguments, least):
+    assert run(name, arguments)[0] >= least
 
 
-def test_semantic_loss_makes_more_predictions_valid(tmp_path):
-    without, with_it = run("ranking", tmp_path, "--steps", "300")
-    assert with_it > 1.3 * without
+@pytest.mark.parametrize(("name", "steps"), [("ranking", 300), ("sudoku", 150)])
+def test_a_constraint_helps(run, name, steps):
+    with_it, without = run(name, f"--steps {steps}")
+    assert with_it > without

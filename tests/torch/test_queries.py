@@ -37,9 +37,14 @@ def neural(text, networks=None, **keywords):
     return NeuralModel(plp.parse(text), networks, **keywords)
 
 
-@settings(max_examples=40)
-@given(PROGRAMS, st.sampled_from(ENGINES), st.booleans())
-def test_a_random_program_with_neural_labels_matches_its_worlds(program, engine, logits):
+def is_grounded(model, goal, **keywords):
+    """Whether a call has to ground or compile anything."""
+    model(goal, watch=(watch := plp.Watch()), **keywords)
+    return bool({"grounding", "compiling"} & watch.stages.keys())
+
+
+def as_neural(program, logits, **keywords):
+    """The oracle of a random program, and a query of it whose weights are these tensors."""
     oracle = Oracle(program)
     assume(not oracle.has_undecided_atom() and oracle.weight_of(program.evidence))
     clauses, tensors = [], {}
@@ -62,11 +67,18 @@ def test_a_random_program_with_neural_labels_matches_its_worlds(program, engine,
     rest = str(program).split("\n")[len(program.clauses) :]
     try:
         query = neural("\n".join(map(str, clauses + rest)), logits=logits).query(
-            log=False, engine=engine
+            log=False, **keywords
         )
     except plp.ProgramError as error:
         assume("loop through negation" not in str(error))  # Weights of 0 no longer break it.
         raise
+    return oracle, query, tensors
+
+
+@settings(max_examples=40)
+@given(PROGRAMS, st.sampled_from(ENGINES), st.booleans())
+def test_a_random_program_with_neural_labels_matches_its_worlds(program, engine, logits):
+    oracle, query, tensors = as_neural(program, logits, engine=engine)
     found = query(**tensors, unused=torch.empty(1)).reshape(-1)
     tolerance = 1e-12 if found.dtype == torch.float64 else 1e-6
     for atom in program.queries:
@@ -131,20 +143,25 @@ def test_a_saturated_softmax_gives_no_nan(device, logits, scale):
         assert scores.grad[4].tolist() == pytest.approx([-2, 0, 2], abs=1e-5)
 
 
+def addition(places):
+    left, right = (", ".join(f"{name}({at})" for at in range(places)) for name in "ab")
+    return f"addition([{left}], [{right}], Sum)"
+
+
 def test_one_circuit_adds_any_numbers_of_15_digits(device):
     model = NeuralModel(plp.load(ROOT / "programs/neural/addition.pl"), logits=True)
     numbers = torch.randint(10**15, (2, 4, 1), device=device)
-    places = 10 ** torch.arange(16, device=device)
-    a, b = (numbers // places % 10)[..., :15]
-    total = numbers.sum(0) // places % 10
-    query = model.query("adds_up(15)")
-    assert query(a=a, b=b, total=total).tolist() == pytest.approx([0] * 4, abs=1e-5)
-    assert query(a=a, b=b.roll(1, 0), total=total).isneginf().all()
+    a, b = numbers // 10 ** torch.arange(14, -1, -1, device=device) % 10
+    total = numbers.sum(0).flatten()
+    query = model.query(addition(15))
+    assert query(a=a, b=b, target=total).tolist() == pytest.approx([0] * 4, abs=1e-5)
+    assert query(a=a, b=b.roll(1, 0), target=total).isneginf().all()
+    assert model.predict(addition(15), a=a, b=b).labels == total.tolist()
     # Where every digit is as likely as any other, so is every pair of numbers.
     blank = torch.zeros(4, 15, 10, dtype=torch.float64, device=device)
     pairs = [min(s + 1, 2 * 10**15 - 1 - s) for s in numbers.sum(0).flatten().tolist()]
     expected = [math.log(count / 10**30) for count in pairs]
-    assert query(a=blank, b=blank, total=total).tolist() == pytest.approx(expected, rel=1e-12)
+    assert query(a=blank, b=blank, target=total).tolist() == pytest.approx(expected, rel=1e-12)
 
 
 def test_examples_with_goals_of_their_own_share_circuits(device):
@@ -154,7 +171,7 @@ def test_examples_with_goals_of_their_own_share_circuits(device):
     expected = model.query("addition(a, b, Sum)")(a=a, b=b)[range(6), sums]
     torch.testing.assert_close(model(goals, a=a, b=b), expected)
     torch.testing.assert_close(model.semantic_loss(goals, a=a, b=b), -expected.mean())
-    assert len(model._batcher._shapes) == 4
+    assert not is_grounded(model, goals[::-1], a=a, b=b)
 
 
 def test_inputs_are_numbers_tensors_and_their_parts(device):

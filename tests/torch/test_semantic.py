@@ -61,3 +61,12 @@ def test_columns_follow_the_names():
 def test_mistakes_are_named(ask, message):
     with pytest.raises(plp.PlpError, match=message):
         ask(variables(3))
+
+
+def test_a_formula_may_be_given_another():
+    a, b = variables(2)
+    chances = torch.tensor([[0.5, 0.2]])
+    loss = semantic_loss(a, chances, given=a | b, timeout=60)
+    assert (-loss).exp().item() == pytest.approx(0.5 / 0.6)
+    with pytest.raises(plp.EvidenceError, match="in example 0"):
+        semantic_loss(a, chances * 0, given=a | b)
