@@ -6,7 +6,7 @@ school, and each digit of the total checked as soon as it is known. That takes f
 """
 
 from collections.abc import Iterator
-from itertools import accumulate, count
+from itertools import accumulate, count, islice
 from math import gcd, prod
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ from plp.terms import Term, Value, Var, compound, is_ground, prepend, subterms
 LABEL_DIGIT = "$label"
 _FEWEST_COMBINATIONS = 1001  # Fewer are grounded sooner as they are written.
 _MOST_STATES = 10_000
-_MOST_CLAUSES_TRIED = 3000
+_TRIES, _TRIES_A_READING, _MOST_TRIES = 50, 30, 5000  # Of clauses, before unfolding gives up.
 _MOST_ROWS = 1000
 _TOP_RADIX = 10
 _FORM = "$form"
@@ -142,7 +142,11 @@ def linear_sum(program: Program, goal: Value) -> LinearSum | None:
     """The goal as a sum, if it has a single way to run whatever is read, and many combinations."""
     names = set(variable_names(goal))
     try:
-        ends = [*_Unfolder(program).ends(goal)] if len(names) <= 1 and "_" not in names else []
+        ends = (
+            [*islice(_Unfolder(program).ends(goal), 2)]
+            if len(names) <= 1 and "_" not in names
+            else []
+        )
     except (_NoSum, RecursionError):
         return None
     if len(ends) != 1 or prod(len(values) for _, values in ends[0].readings) < _FEWEST_COMBINATIONS:
@@ -284,7 +288,7 @@ class _Unfolder:
             clauses, is_library = self._clauses(name, len(args), in_library)
             for clause in clauses:
                 self._tried += 1
-                if self._tried > _MOST_CLAUSES_TRIED:
+                if self._tried > min(_TRIES + _TRIES_A_READING * len(state.readings), _MOST_TRIES):
                     raise _NoSum
                 clause, after = name_anonymous(clause, fresh), _Derivation(state)
                 clause = substituted(clause, {each: fresh(each) for each in variable_names(clause)})

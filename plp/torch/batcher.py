@@ -24,7 +24,7 @@ from plp.torch.function import uncompiled
 from plp.torch.inputs import ExampleRows
 from plp.torch.learner import Learner
 from plp.torch.networks import NetworkCall, Request, predicted
-from plp.torch.question import ShapeGroup
+from plp.torch.question import Planning, ShapeGroup
 from plp.torch.shape import Shape
 
 T = TypeVar("T")
@@ -165,7 +165,8 @@ class ShapeBatcher:
                 if tunable_clauses(program).keys() != tunable_clauses(self._program).keys():
                     raise PlpError("a t(...) weight belongs in the model, and not among facts")
             goals, given = goals or [*map(Asked, parts[0])], given or [*map(Asked, parts[1])]
-            shape = Shape(self.learner, program, goals, given, may_be_sum=not parts[2])
+            planning: Planning = "if hard" if call.method == Method() else "if slow"
+            shape = Shape(self.learner, program, goals, given, planning if parts[2] else "if large")
         self._shapes[key] = shape
         if len(self._shapes) > _MOST_KEPT:
             del self._shapes[next(iter(self._shapes))]

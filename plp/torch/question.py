@@ -1,8 +1,8 @@
 """One shape of example, grounded once: its lineage, and where the weights of that come from."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -15,6 +15,8 @@ from plp.grounding.program import Program
 from plp.grounding.question import Grounding
 from plp.grounding.renaming import has_placeholders
 from plp.inference.goals import grounded
+from plp.inference.marginals import compile_queries
+from plp.inference.step_budgets import within
 from plp.limits import Budget
 from plp.lineage.graph import NO_CLAUSE, NO_TERM
 from plp.syntax.goals import Asked
@@ -28,6 +30,11 @@ from plp.torch.networks import NetworkCall, Wiring, neural
 from plp.torch.predictions import weights_on
 
 T = TypeVar("T")
+
+# Planning takes longer than all else for a small shape. So where each example has a new one, it
+# is done only if grounding is slow, or also if compiling is hard.
+Planning = Literal["if large", "if hard", "if slow"]
+_STEPS_AS_WRITTEN = 1 << 18
 
 
 class Weighed(NamedTuple):
@@ -49,9 +56,10 @@ class GroundQuestion:
         given: list[Asked],
         merged: bool,
         budget: Budget,
+        planning: Planning = "if large",
     ) -> None:
         self.program, self.given, self._learner = program, given, learner
-        self.grounding: Grounding = grounded(program, goals, given, merged, budget, _stand_ins)
+        self.grounding = _grounded(program, goals, given, merged, budget, planning)
         self.lineage = self.grounding.lineage
         self.wiring = Wiring(self.lineage, learner.sources)
         self._tuned: dict[int, list[ParameterGroup]] = {}  # By their number of weights.
@@ -175,6 +183,25 @@ class ShapeGroup(NamedTuple):
     key: Hashable
     literals: Ints
     picks: list[int] | None = None
+
+
+def _grounded(
+    program: Program,
+    goals: Sequence[Asked],
+    given: list[Asked],
+    merged: bool,
+    budget: Budget,
+    planning: Planning,
+) -> Grounding:
+    ground = partial(grounded, program, goals, given, merged, budget, _stand_ins)
+    grounding = ground(may_defer=planning != "if large")
+    if planning == "if hard" and grounding.has_deferred_planning:
+        question = grounding.lineage, grounding.answers, grounding.evidence
+        if not within(
+            _STEPS_AS_WRITTEN, budget, lambda own: compile_queries(*question, own, "auto")
+        ):
+            return ground()
+    return grounding
 
 
 def _with_owners(lists: list[list[int]]) -> tuple[Slots, Slots]:

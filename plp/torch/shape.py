@@ -23,7 +23,7 @@ from plp.terms import Term, Value, Var, flatten
 from plp.torch.inputs import ExampleRows
 from plp.torch.learner import Learner
 from plp.torch.networks import PROBABILITIES
-from plp.torch.question import GroundQuestion, ShapeGroup
+from plp.torch.question import GroundQuestion, Planning, ShapeGroup
 from plp.torch.targets import AnswerClasses, Pattern, pattern_of, truth_of, values_of
 
 # Each label is grounded by itself once all answers together have cost this much, and as much as so
@@ -42,18 +42,19 @@ class Shape:
         program: Program,
         goals: list[Asked],
         given: list[Asked],
-        may_be_sum: bool,
+        planning: Planning,
     ) -> None:
         self.program, self.goals, self.given, self._learner = program, goals, given, learner
         names = variable_names([goal.term for goal in goals])
         self.names = [name for name in dict.fromkeys(names) if not name.startswith("_")]
         self.needs_names = False  # Whether it has failed with placeholders for constants.
         self._questions: dict[Hashable, GroundQuestion] = {}
-        self._is_by_label, self._may_be_sum = False, may_be_sum and len(goals) == 1
+        self._is_by_label, self._planning = False, planning
 
     @cached_property
     def sum(self) -> LinearSum | None:
-        return linear_sum(self.program, self.goals[0].term) if self._may_be_sum else None
+        is_worth_trying = len(self.goals) == 1 and self._planning == "if large"
+        return linear_sum(self.program, self.goals[0].term) if is_worth_trying else None
 
     def answers(self, merged: bool, rows: ExampleRows, budget: Budget) -> ShapeGroup:
         """A column for each answer or, if they are `merged`, for each goal."""
@@ -191,7 +192,9 @@ class Shape:
         self, key: Hashable, program: Program, goals: list[Asked], merged: bool, budget: Budget
     ) -> GroundQuestion:
         if key not in self._questions:
-            question = GroundQuestion(self._learner, program, goals, self.given, merged, budget)
+            question = GroundQuestion(
+                self._learner, program, goals, self.given, merged, budget, self._planning
+            )
             self._questions[key] = question
         return self._questions[key]
 

@@ -6,6 +6,7 @@ All the instances of a clause share its parameters, unless its labels name varia
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import fsum
 from random import Random
 from typing import NamedTuple
@@ -47,7 +48,10 @@ class ParameterGroup:
         self.labels = labels
         self.choices: list[int] = []
         self.first = 0
-        self.statement = Statement(substituted(clause.statement, binding))
+
+    @cached_property
+    def statement(self) -> Statement:
+        return Statement(substituted(self.clause.statement, self.binding))
 
     @property
     def parameters(self) -> range:
@@ -232,10 +236,10 @@ def rounded(weight: float) -> float:
 
 def _binding(written: list[Value], instance: list[Value]) -> dict[str, Value]:
     """The values that an instance gives the variables in the keys of its labels."""
-    pairs = zip(map(tuned, written), map(tuned, instance), strict=True)
-    keys: list[tuple[Value, Value]] = [
-        ([*pattern.args[1:]], [*label.args[1:]]) for pattern, label in pairs if pattern and label
-    ]
+    keys: list[tuple[Value, Value]] = []
+    for pattern, label in zip(map(tuned, written), map(tuned, instance), strict=True):
+        if pattern and label:
+            keys += zip(pattern.args[1:], label.args[1:], strict=True)
     return binding_of(keys)
 
 
