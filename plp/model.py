@@ -214,6 +214,10 @@ class Model:
         from plp.tasks.map import likeliest_state
 
         context = Context(options)
+        if self._program.database.map_queries:
+            from plp.tasks.map_queries import likeliest_choices
+
+            return likeliest_choices(self._program, goals, given, context)
         if network := self._as_network(context):
             from plp.tasks.network_states import network_map
 

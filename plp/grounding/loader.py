@@ -16,7 +16,14 @@ from plp.grounding.clauses.code import NOWHERE
 from plp.grounding.clauses.database import Database, LoadedTable
 from plp.grounding.clauses.declarations import declare, name_in, set_flag
 from plp.grounding.clauses.grammar import grammar_clause
-from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, ON_REQUEST, library_source
+from plp.grounding.clauses.library import (
+    AUTOLOADED,
+    BUILT_IN,
+    CPLINT,
+    ON_REQUEST,
+    library_source,
+    names_cplint,
+)
 from plp.grounding.clauses.modules import bridge, imported_names, renamed_clause
 from plp.grounding.clauses.spelling import misspelt_variables, nearest_name
 from plp.grounding.clauses.statements import ClauseWriter
@@ -48,6 +55,7 @@ class _File:
         self.folder: Final = folder
         self.depth = depth
         self.names: dict[Indicator, str] = {}
+        self.is_cplint = False
 
 
 @final
@@ -57,6 +65,7 @@ class Loader:
     def __init__(self, parent: Database, budget: Budget) -> None:
         self.database = parent.layer(parent.store.extension())
         self.database.operators = parent.operators.copy()
+        self.database.map_queries = parent.map_queries.copy()
         self.warnings: list[Note] = []
         self._budget: Final = budget
         self._writer = ClauseWriter(self.database)
@@ -66,7 +75,9 @@ class Loader:
         if folder is not None:
             self.database.files = {**self.database.files, os.path.realpath(source.name): {}}
         file = _File(self.database.add_source(source), folder, 0)
-        self._add_each(read_clauses(source, self.database.operators), file)
+        is_typed = source.name.startswith("<")  # Such text goes on in the program's dialect.
+        file.is_cplint = is_typed and CPLINT in self.database.libraries
+        self._add_each(self._clauses(source, file), file)
 
     def add_all(self, clauses: list[Value]) -> None:
         self._add_each(clauses, _File(NOWHERE, None, 0))
@@ -127,6 +138,19 @@ class Loader:
         return self.database.requests or []
 
     # Clauses
+
+    def _clauses(self, source: Source, file: _File) -> Iterator[Term]:
+        if file.is_cplint or names_cplint(source.text):
+            from plp.grounding.cplint.reader import imported_engine
+            from plp.grounding.cplint.translation import translated
+
+            engine = imported_engine(source)
+            if file.is_cplint or engine:
+                file.is_cplint = True
+                found = translated(source, engine, file.origin, self.database, self._budget)
+                self.warnings += found[1]
+                return iter(found[0])
+        return read_clauses(source, self.database.operators)
 
     def _add_each(self, clauses: Iterable[Value], file: _File) -> None:
         for clause in clauses:
@@ -191,6 +215,12 @@ class Loader:
                 self._use(name, args[1] if len(args) == 2 else None, file)
         elif shaped(term, "csv_load", 2) or shaped(term, "sqlite_load", 1):
             self._load_tables(args, file)
+        elif shaped(term, "map_query", 1) and CPLINT in self.database.libraries:
+            position = _position(args[0], file)
+            self.database.map_queries.append(
+                self.database.next_position if position == NOWHERE else position
+            )
+            self._write(args[0], file)
         elif not shaped(term, "set_prolog_flag", 2):
             return declare(term, self._writer, file.names)
         elif not set_flag(self.database, name_in(args[0]), args[1]):
@@ -235,9 +265,13 @@ class Loader:
         database = self.database
         offered = [*AUTOLOADED, *ON_REQUEST, *BUILT_IN, "scope"]
         if library not in offered:
+            from plp.grounding.cplint.tools import advice_on_library
+
             nearest = nearest_name(library, offered)
             hint = f"did you mean {nearest}?" if nearest else "there are " + ", ".join(offered)
-            raise ProgramError(f"there is no library({library})", hint=hint)
+            raise ProgramError(
+                f"there is no library({library})", hint=advice_on_library(library) or hint
+            )
         if library == "scope" and library not in database.files:
             database.files = {**database.files, library: {}}
             self.add_all(list(read_clauses(library_source(library), database.operators)))
@@ -265,7 +299,8 @@ class Loader:
         exported: dict[Indicator, str] = {}
         database.files = {**database.files, os.path.realpath(path): exported}
         file = _File(database.add_source(source), os.path.dirname(path), user.depth + 1)
-        clauses = read_clauses(source, database.operators)
+        file.is_cplint = user.is_cplint
+        clauses = self._clauses(source, file)
         first = next(clauses, None)
         header = shaped(first.args[0], "module", 2) if first and shaped(first, ":-", 1) else None
         if header is None:

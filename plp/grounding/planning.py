@@ -31,7 +31,8 @@ def planning_policy(
 
     policy = TablingPolicy()
     policy.depth = depth and min(depth, DEEPEST)
-    policy.new_planner = new_planner if program.settings.plan else None
+    may_plan = program.settings.plan and not program.has_depth_bound()  # That counts every rule.
+    policy.new_planner = new_planner if may_plan else None
     if budget.watch.plan is not None:
         policy.start_planning()
     return policy

@@ -8,8 +8,9 @@ from plp.errors import Note, Place, Source, Span
 from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.code import USER, key_of
 from plp.grounding.clauses.database import Database, HostSettings, Predicate
+from plp.grounding.clauses.declarations import declared_depth_bound
 from plp.grounding.clauses.distributions import is_measured
-from plp.grounding.clauses.library import MEASURES
+from plp.grounding.clauses.library import CPLINT, MEASURES, VIOLATED
 from plp.grounding.clauses.listing import listing
 from plp.grounding.foreign import PythonPredicate
 from plp.grounding.garbage import CollectorPaused
@@ -23,7 +24,7 @@ from plp.limits import Budget
 from plp.syntax.goals import Asked, Given, conditions
 from plp.syntax.shapes import Indicator
 from plp.syntax.statements import QUESTIONS
-from plp.terms import Value
+from plp.terms import Term, Value
 
 if TYPE_CHECKING:
     from plp.grounding.data.facts import TableFacts
@@ -71,6 +72,16 @@ class Program:
 
     def has_distributions(self) -> bool:
         return MEASURES in self.database.libraries
+
+    def has_depth_bound(self) -> bool:
+        return declared_depth_bound(self.database) is not None
+
+    def is_cplint(self) -> bool:
+        return CPLINT in self.database.libraries
+
+    def constraints(self) -> list[Asked]:
+        """The goals that an abductive explanation must satisfy."""
+        return [Asked(Term("\\+", VIOLATED))] if self.defines((VIOLATED, 0)) else []
 
     def conditions(self, given: Given) -> list[Asked]:
         return conditions(given, self.operators, self.is_measured)

@@ -7,7 +7,7 @@ continuous values. Evidence rejects a world, and a likelihood weighs it.
 from bisect import bisect
 from functools import cached_property
 from itertools import accumulate
-from math import isfinite
+from math import isfinite, log
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,6 +39,9 @@ if TYPE_CHECKING:
 
 _STEPS_TO_START = 2000
 _STEPS_PER_DRAW = 50
+# How often a draw takes the number that the evidence matches it with. It must sometimes not, since
+# the proof that does the matching may go on to fail.
+_MATCHED_SHARE = 0.9
 
 
 class SampledWorld(NamedTuple):
@@ -104,6 +107,8 @@ class Simulation:
         self.offsets: dict[int, int] = {}
         # What distributions have given, by their clauses, atoms and parameters.
         self.draws: dict[tuple[object, ...], Value] = {}
+        # For each program, the logarithm of each proposal's weight, and whether it has a density.
+        self.proposals: dict[Program, list[tuple[float, bool]]] = {it: [] for it in programs}
 
     @cached_property
     def generator(self) -> "Generator":
@@ -131,8 +136,13 @@ class Simulation:
 
         def ground(machine: Machine) -> SampledWorld:
             """The queries need only make sense where the evidence holds."""
+            run.is_observing = True
             observed = Grounding(machine, [], given, merge)
-            weight = machine.proof.lineage.choices.log_scale, int(machine.densities)
+            run.is_observing, proposals = False, self.proposals[run.program]
+            weight = (
+                machine.proof.lineage.choices.log_scale + sum(it[0] for it in proposals),
+                int(machine.densities) + sum(it[1] for it in proposals),
+            )
             cut = None if is_final else observed.truncation
             sure = possible = all(run.truths(machine, observed.evidence))
             if cut is not None and cut.evidence:
@@ -154,6 +164,7 @@ class _Run:
         self.world = world
         self.program = program
         self.budget = budget
+        self.is_observing = False
 
     def answered(self, machine: Machine, grounding: Grounding, is_final: bool) -> SampledWorld:
         cut, is_decided = None if is_final else grounding.truncation, True
@@ -227,6 +238,19 @@ class _WorldDraws:
             world.draws[origin.key] = int(number) if family.is_whole else number
         self._run.budget.spend(_STEPS_PER_DRAW)
         return world.draws[origin.key]
+
+    def propose(
+        self, origin: "DrawOrigin", parameters: list[float], value: Value, log_density: float
+    ) -> None:
+        """Importance sampling, for evidence that matches a value not yet drawn with a number."""
+        world = self._world
+        if self._run.is_observing and origin.key not in world.draws:
+            if world.random.random() < _MATCHED_SHARE:
+                world.draws[origin.key], weight = value, (log_density - log(_MATCHED_SHARE), True)
+            else:
+                self.draw(origin, parameters)
+                weight = -log(1 - _MATCHED_SHARE), False
+            world.proposals[self._run.program].append(weight)
 
     def pin(self, origin: "DrawOrigin", value: Value) -> None:
         """An observed draw keeps its value after an intervention."""

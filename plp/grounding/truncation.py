@@ -88,6 +88,8 @@ class Truncator:
 
 def has_uncertain_recursion(program: Program, budget: Budget, solver: Solver) -> bool:
     """Whether the program has rules that a limit on depth would cut short."""
+    if program.has_depth_bound():
+        return False
     machine = Machine(program.database.layer(), budget, solver, TablingPolicy())
     procedures = [machine.procedure(each.key) for each in program.database.predicates()]
     return any(each.recursive and each.has_any(UNCERTAIN) for each in procedures)

@@ -34,6 +34,8 @@ def grounded(
     wanted = [asked(goal, program.operators) for goal in goals]
     observed = program.conditions(given)
     terms, given_terms = [goal.term for goal in wanted], [goal.term for goal in observed]
+    if depth is not None and program.has_depth_bound():
+        budget.watch.warn(Note("the program has its own depth bound, so no other depth is used"))
     try:
         with budget.watch.enforced():
             question = program, terms or None, given_terms, merge, budget, solve

@@ -183,6 +183,20 @@ FAMILIES = {
         lambda mean: (mean, np.sqrt(mean)),
         is_whole=True,
     ),
+    "$pascal": Family(  # The number of successes before so many failures.
+        "a number of failures above 0, and a probability of success below 1",
+        lambda failures, p: _are_shapes(failures) & (p >= 0) & (p < 1),
+        _from_zero,
+        lambda random, failures, p: random.negative_binomial(failures, 1 - p),
+        lambda count, r, p: (
+            _beta_density(p, count + 1, r + 1) + np.log(r / (count + r) / (count + r + 1))
+        ),
+        lambda count, r, p: _logs(
+            _special().betaincc(count + 1, r, p), _special().betainc(count + 1, r, p)
+        ),
+        lambda r, p: (r * p / (1 - p), np.sqrt(r * p) / (1 - p)),
+        is_whole=True,
+    ),
     "exponential": Family(
         "a rate above 0",
         lambda rate: rate > 0,

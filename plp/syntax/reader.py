@@ -49,7 +49,7 @@ def read_clauses(source: Source, operators: Operators) -> Iterator[Term]:
     """
     parser = Parser(Lexer(source, operators), needs_full_stop=True)
     scanner = FlatScanner(source.text, operators)
-    parser.position = _after_preamble(source.text)
+    parser.position = after_preamble(source.text)
     errors: list[ParseError] = []
     while len(errors) < MAX_ERRORS:
         clause = scanner.clause(parser.position)
@@ -58,7 +58,7 @@ def read_clauses(source: Source, operators: Operators) -> Iterator[Term]:
         elif parser.at_end():
             break
         else:
-            clause = _parse_clause(parser, errors)
+            clause = parse_clause(parser, errors)
         if clause is not None and not errors:
             yield clause
     if errors:
@@ -101,13 +101,14 @@ def split_clauses(text: str) -> tuple[list[str], bool]:
     return [*clauses, text[first.start :]], token.kind == "EOF" or token.value == "/"
 
 
-def _after_preamble(text: str) -> int:
+def after_preamble(text: str) -> int:
     """Where the program starts: after a byte order mark and a `#!` line."""
     start = 1 if text.startswith("\ufeff") else 0
     return len(text.partition("\n")[0]) if text.startswith("#!", start) else start
 
 
-def _parse_clause(parser: Parser, errors: list[ParseError]) -> Term | None:
+def parse_clause(parser: Parser, errors: list[ParseError]) -> Term | None:
+    """The next clause, or None with its fault added to the errors."""
     try:
         token = resolve(parser.sequence(), parser.lexer)
     except ParseError as error:

@@ -30,4 +30,5 @@ DISTRIBUTIONS: Final[set[Indicator]] = {
     *[(name, 2) for name in ("normal", "gaussian", "uniform", "in_range", "triangular")],
     *[(name, 2) for name in ("beta", "gamma", "vonmises", "weibull")],
     ("triangular", 3),
+    ("$pascal", 2),  # For cplint's dialect.
 }

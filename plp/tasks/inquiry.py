@@ -17,6 +17,7 @@ from plp.limits import Budget
 from plp.lineage.graph import Lineage
 from plp.results.answers import AnswerList
 from plp.syntax.goals import Asked, Given, Goal, asked
+from plp.syntax.shapes import conjunction, operands, shaped
 from plp.terms import Value, is_ground
 
 
@@ -95,12 +96,27 @@ def inquiry_of(
     """Read the goals and the conditions as callers give them."""
     observed, later = program.conditions(given), program.conditions(given_after)
     actions = program.conditions(do)
+    if program.is_cplint() and not program.defines(("do", 1)):
+        stated, others = _actions_among(observed)
+        if stated:  # In cplint, what is given beside an action is about the world after it.
+            actions, observed, later = actions + stated, [], others + later
     if actions:
         refuse_markov_network(program, "an intervention")
     elif later:
         raise PlpError("given_after is about an intervention, and there is none", hint="use given")
     wanted = [asked(goal, program.operators) for goal in goals]
     return Inquiry(program, wanted, merge, observed, actions, later)
+
+
+def _actions_among(given: list[Asked]) -> tuple[list[Asked], list[Asked]]:
+    """The argument of each `do/1` in some conjunctions, and what is left of those."""
+    actions, others = [], []
+    for goal, source in given:
+        parts = operands(goal, ",")
+        actions += [Asked(do.args[0], source) for it in parts if (do := shaped(it, "do", 1))]
+        if rest := [it for it in parts if not shaped(it, "do", 1)]:
+            others.append(Asked(conjunction(rest), source))
+    return actions, others
 
 
 def checked_depth(depth: int | None) -> int | None:

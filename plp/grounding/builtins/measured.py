@@ -1,9 +1,9 @@
-"""What `library(measures)` is built on. Each builtin is a method of the question's `Valuation`."""
+"""What the libraries' distributions are built on: methods of the question's `Valuation`."""
 
 from collections.abc import Callable
 from typing import Any
 
-from plp.grounding.builtins.registry import UNCERTAIN, Solutions, register
+from plp.grounding.builtins.registry import CHANGES, UNCERTAIN, Solutions, register
 from plp.grounding.runtime.runtime import Runtime
 
 
@@ -18,7 +18,9 @@ def _method(name: str) -> Callable[..., Solutions]:
     return run
 
 
-for _indicator in ("observed/2", "measured_atoms/4", "calculate/2"):
+for _indicator in ("observed/2", "measured_atoms/4", "calculate/2", "vector/3"):
     register(f"${_indicator}", _method(_indicator[:-2]))
-for _indicator in ("draw/2", "compare/3", "hand_over/4", "choose_by/4", "piece/2"):
+for _indicator in ("draw/2", "compare/3", "hand_over/4", "choose_by/4", "piece/2", "propose/2"):
     register(f"${_indicator}", _method(_indicator[:-2]), UNCERTAIN)
+for _indicator in ("seed/1", "random/1"):
+    register(f"${_indicator}", _method(_indicator[:-2]), CHANGES)

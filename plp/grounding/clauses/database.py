@@ -265,6 +265,8 @@ class Database:
         self.modules: tuple[str, ...] = ()
         # The directives that a listing must repeat.
         self.declarations: tuple[Value, ...] = ()
+        # The positions of the clauses whose choices `map` maximises, if the program marks any.
+        self.map_queries: list[int] = []
         # While a directive runs: the declarations that it has called, for the loader to act on.
         self.requests: list[Value] | None = None
         self._journal: Journal | None = None
@@ -282,6 +284,7 @@ class Database:
         child.operators, child.unknown_fails = self.operators, self.unknown_fails
         child.libraries, child.files, child.modules = self.libraries, self.files, self.modules
         child.declarations, child.tables = self.declarations, self.tables
+        child.map_queries = self.map_queries
         child.is_actual, child.settled_values = self.is_actual, self.settled_values
         return child
 

@@ -6,6 +6,7 @@ from typing import Final
 
 from plp.errors import ProgramError
 from plp.grounding.clauses.database import Database
+from plp.grounding.clauses.library import CPLINT
 from plp.grounding.clauses.statements import ClauseWriter
 from plp.syntax.shapes import Indicator, as_goal, shaped
 from plp.syntax.statements import QUESTIONS, indicator_of, listed
@@ -22,7 +23,7 @@ def declare(term: Term, writer: ClauseWriter, names: dict[Indicator, str]) -> bo
     """Act on the directive, and say whether it is a declaration. `names` are a module's renames."""
     database, args, indicator = writer.database, term.args, (term.name, len(term.args))
     if indicator == ("op", 3):
-        _define_operators(database, args[0], args[1], args[2])
+        define_operators(database, args[0], args[1], args[2])
     elif indicator == ("dynamic", 1):
         for name, arity in [indicator_of(each) for each in listed(args[0])]:
             writer.predicate(names.get((name, arity), name), arity)
@@ -35,6 +36,9 @@ def declare(term: Term, writer: ClauseWriter, names: dict[Indicator, str]) -> bo
             indicator_of(each)
     elif indicator == ("markov_network", 2):
         _check_markov_network(database, args[0], args[1])
+    elif indicator == ("depth_bound", 2) and CPLINT in database.libraries:
+        _check_depth_bound(database, term)
+        database.declarations += (term,)
     elif indicator == ("unknown", 1):
         set_flag(database, "unknown", args[0])
     elif indicator in QUESTIONS:
@@ -65,10 +69,29 @@ def set_flag(database: Database, flag: str, value: Value) -> bool:
 
 def declared_markov_network(database: Database) -> Term | None:
     """The directive `markov_network(Factors, LogScale)`, if there is one."""
+    return _declared(database, "markov_network")
+
+
+def declared_depth_bound(database: Database) -> Term | None:
+    """The directive `depth_bound(Depth, Predicates)`, if there is one."""
+    return _declared(database, "depth_bound")
+
+
+def _declared(database: Database, name: str) -> Term | None:
     for declaration in database.declarations:
-        if shaped(declaration, "markov_network", 2):
+        if shaped(declaration, name, 2):
             return as_goal(declaration)
     return None
+
+
+def _check_depth_bound(database: Database, bound: Term) -> None:
+    depth = bound.args[0]
+    if not isinstance(depth, int) or not 0 <= depth < 1 << 28:
+        raise ProgramError(f"the depth is a whole number from 0 to 2^28, not {shown(depth)}")
+    for each in listed(bound.args[1]):
+        indicator_of(each)
+    if declared_depth_bound(database) is not None:
+        raise ProgramError("a program can have only one depth bound")
 
 
 def _check_markov_network(database: Database, factors: Value, scale: Value) -> None:
@@ -79,7 +102,7 @@ def _check_markov_network(database: Database, factors: Value, scale: Value) -> N
         raise ProgramError("a program can have only one Markov network")
 
 
-def _define_operators(database: Database, priority: Value, kind: Value, names: Value) -> None:
+def define_operators(database: Database, priority: Value, kind: Value, names: Value) -> None:
     if not isinstance(priority, int):
         raise ProgramError(f"the priority of an operator is an integer, not {shown(priority)}")
     for name in names if isinstance(names, list) else [names]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from plp.grounding.clauses.bodies import COMPARISONS
 from plp.grounding.clauses.code import INHIBITORS, NOWHERE, USER, space_of
 from plp.grounding.clauses.database import Database
+from plp.grounding.cplint.tools import missing_tool
 from plp.syntax.shapes import Indicator, argument_roles, as_goal, variable_names
 from plp.syntax.statements import QUESTIONS, Statement, negated_head
 from plp.terms import Term, Value, Var, indicator, subterms
@@ -91,7 +92,7 @@ class _Flow:
             self._refuse(args[0])
             if isinstance(args[0], Var) or indicator(args[0]) == self._source:
                 self._bind(args[1])
-        elif goal.name not in COMPARISONS:
+        elif goal.name not in COMPARISONS and not missing_tool(self._database, *called):
             roles = argument_roles(*called)
             for at, argument in enumerate(args):
                 if (

@@ -17,13 +17,22 @@ from plp.syntax.statements import Statement
 from plp.terms import Term
 
 AUTOLOADED: Final = ("system", "lists", "apply", "assoc")
-ON_REQUEST: Final = ("aggregate", "collect", "cut", "control", "string", "record")
+CPLINT: Final = "cplint"  # A program gets it with a source that imports one of the engines.
+CPLINT_ENGINES: Final = ("pita", "mcintyre", "viterbi", "kbest")
+VIOLATED: Final = "$violated"  # It holds where the body of a constraint on abduction does.
+ON_REQUEST: Final = ("aggregate", "collect", "cut", "control", "string", "record", CPLINT)
 WHILE_SAMPLING: Final = "sampling"
 MEASURES: Final = "measures"  # A program gets it with its first distribution.
 # Libraries whose predicates are always there. Asking for one changes nothing.
 BUILT_IN: Final = ("assert", "db", "pairs", "tabling")
 
 _FIRST_NAME: Final = r"(?m)^(?:'([^']+)'|(\w+))"
+
+
+def names_cplint(text: str) -> bool:
+    """Whether the text may import cplint. It costs others less than to load its reader."""
+    names = "|".join(CPLINT_ENGINES)
+    return "library" in text and re.search(rf"library\(\s*({names})\b", text) is not None
 
 
 def library_source(library: str) -> Source:

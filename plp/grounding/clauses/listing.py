@@ -44,5 +44,9 @@ def listing(database: Database, left_out: list[range]) -> Iterator[Value]:
                 # A statement that is both an LPAD's and a scope's was written as the second.
                 if block.position(row) not in ranked or name_of(functor_in(predicate.key)) == COLON:
                     ranked[block.position(row)] = (rank, statement_at(store, predicate, block, row))
+    for position in database.map_queries:
+        if position in ranked:
+            first, marked = ranked[position]
+            ranked[position] = (first, Term(":-", Term("map_query", marked)))
     for _, statement in sorted(ranked.values(), key=itemgetter(0)):
         yield statement

@@ -193,9 +193,9 @@ class ClauseWriter:
             )
         tilde = self.database.operators.infix.get("~")
         if shaped(head, "~", 2) and tilde is not None and tilde.name != "~":
+            known = [f"{name}/{n}" for name, n in sorted(DISTRIBUTIONS) if name.isidentifier()]
             raise ProgramError(
-                f"{shown(head.args[1])} is not a distribution",
-                hint="there are " + ", ".join(f"{name}/{n}" for name, n in sorted(DISTRIBUTIONS)),
+                f"{shown(head.args[1])} is not a distribution", hint="there are " + ", ".join(known)
             )
 
     def _note_distribution(self, head: Value, clause: Clause) -> None:

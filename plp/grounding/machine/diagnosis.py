@@ -129,6 +129,10 @@ def unknown_predicate(database: Database, functor: i64) -> Thrown:
 
 
 def _advice(database: Database, name: str, arity: int) -> str:
+    from plp.grounding.cplint.tools import missing_tool
+
+    if advice := missing_tool(database, name, arity):
+        return f"it is cplint's, and has no meaning here: {advice}"
     for library in ON_REQUEST:
         if name in exported_names(library) and arity in definitions(library, name):
             return f"add :- use_module(library({library}))."

@@ -14,7 +14,7 @@ from plp.grounding.clauses import code
 from plp.grounding.clauses.code import FAILURE, FROM_TABLE, Goal
 from plp.grounding.machine import stack
 from plp.grounding.machine.conditions import SuspendedCondition
-from plp.grounding.machine.depths import DepthLimit
+from plp.grounding.machine.depths import DepthLimit, depth_limit_of
 from plp.grounding.machine.frames import FIRST_SLOT, PARENT, SITE, new_record, procedure_number
 from plp.grounding.machine.plans import PlanBook
 from plp.grounding.machine.policy import Restart
@@ -56,9 +56,7 @@ class Tabler(Resolver):
         self.plans: PlanBook | None = None
         if self.policy.planner is not None:
             self.plans = PlanBook(self.policy.planner, self.linker, self.tables, self.store)
-        self.depth_limit: DepthLimit | None = None
-        if self.policy.depth is not None:
-            self.depth_limit = DepthLimit(self, self.tables, self.policy.depth)
+        self.depth_limit: DepthLimit | None = depth_limit_of(self, self.tables)
 
     def call_tabled(self, procedure: Procedure, call: i64, site: Goal) -> Goal:
         heap, key, calls = self.heap, self.key, procedure.calls

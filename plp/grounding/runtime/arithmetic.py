@@ -38,6 +38,11 @@ def _sign(number: Any) -> int:
     return int(number > 0) - int(number < 0)
 
 
+def _divide(one: Any, other: Any) -> Any:
+    is_whole = isinstance(one, int) and isinstance(other, int) and one % other == 0
+    return one // other if is_whole else one / other
+
+
 _FROM_MATH: Final = """sqrt exp log log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh
     atanh gamma lgamma erf erfc floor"""
 FUNCTIONS: Final[dict[tuple[str, int], Callable[..., Any]]] = {
@@ -75,6 +80,11 @@ FUNCTIONS: Final[dict[tuple[str, int], Callable[..., Any]]] = {
     (">>", 2): operator.rshift,
     ("/\\", 2): operator.and_,
     ("\\/", 2): operator.or_,
+    # SWI-Prolog's `/`, `//`, `rem` and `round`, for cplint's dialect.
+    ("$divide", 2): _divide,
+    ("$quotient", 2): lambda one, other: _sign(one) * _sign(other) * (abs(one) // abs(other)),
+    ("$rem", 2): lambda one, other: _sign(one) * (abs(one) % abs(other)),
+    ("$round", 1): lambda number: math.trunc(number) + _sign(number) * (abs(number) % 1 >= 0.5),
 }
 
 

@@ -39,6 +39,7 @@ from plp.terms import Term, Value, Var, indicator
 _LABELS_OF_TASKS: Final = {
     "t": "learn it first, with `plp lfi` or model.fit",
     "?": "it marks a decision: ask with `plp dt` or model.dt",
+    "abducible": "it marks what may be assumed: ask with `plp map -g GOAL` or model.map",
 }
 
 OutcomeTest: TypeAlias = Callable[[SymbolTable, Choices, int], bool]

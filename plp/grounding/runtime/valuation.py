@@ -46,6 +46,7 @@ from plp.measures.quantities import (
     Quantity,
     reached_from,
 )
+from plp.measures.vectors import draw_vector
 from plp.syntax.writer import shown
 from plp.terms import Term, Value, Var, flatten, indicator, is_ground, subterms
 
@@ -88,6 +89,7 @@ class Valuation:
         self._weighed: set[int] = set()
         self._treatments: dict[tuple[object, ...], object] = {}
         self._inspector = cache(partial(inspecting_clause, runtime.database, runtime.questions))
+        self._random: np.random.Generator | None = None
 
     # The evidence
 
@@ -296,6 +298,53 @@ class Valuation:
             portion = Term("$piece", line.draw.number, label, *ends, *line[1:])
             yield is_possible and runtime.give(piece, portion)
 
+    # The builtins of library(cplint)
+
+    def propose(self, case: int, value: int) -> bool:
+        """Let the sampler give a draw the number that it is about to be matched with."""
+        origin, number = self._origin(self._runtime.value(case)), self._runtime.value(value)
+        if self._sampler is None:
+            message = f"there is no exact answer: {shown(origin.label)} is matched with {number}"
+            raise InexactError(message)
+        with self._placed(origin.position):
+            parameters = self._parameters(origin)
+        if isinstance(parameters, list):
+            with np.errstate(all="ignore"):
+                operands = np.array([number, *parameters], float)
+                log = float(FAMILIES[origin.label.name].log_likelihood(*operands))
+            if math.isfinite(log):
+                self._sampler.propose(origin, parameters, number, log)
+        return True
+
+    def vector(self, law: int, seed: int, value: int) -> bool:
+        written = cast(Term, self._runtime.value(law))
+        self.seed(seed)
+        random, self._random = self._random, None
+        assert random is not None
+
+        def numbers(part: Value) -> Any:
+            return [*map(numbers, part)] if isinstance(part, list) else self.amount(part)
+
+        drawn = draw_vector(random, written.name, [*map(numbers, written.args)])
+        if isinstance(drawn, str):
+            raise ProgramError(f"the distribution {shown(written)} needs {drawn}")
+        return self._runtime.give(value, drawn)
+
+    def seed(self, seed: int) -> bool:
+        """Start the numbers of `random/1` from a value between 0 and 1. An atom ends them."""
+        start = self._runtime.value(seed)
+        if is_open(start):
+            raise InexactError("there is no exact answer: this distribution can only be sampled")
+        is_number = isinstance(start, float)
+        self._random = np.random.default_rng(int(cast(float, start) * 2**53)) if is_number else None
+        return True
+
+    def random(self, number: int) -> bool:
+        if self._random is None:
+            message = "random/1 has a meaning only in the predicate that a user/2 annotation names"
+            raise ProgramError(message, hint="call a clause such as u(Key, X):uniform(X, 0, 1)")
+        return self._runtime.give(number, float(self._random.random()))
+
     # Amounts
 
     def amount(self, expression: Value) -> Amount:
@@ -336,6 +385,7 @@ class Valuation:
         numbers = [each for each in operands if not isinstance(each, Quantity)]
         if len(numbers) == len(operands):
             return self.amount(Term(name, *numbers))
+        name = "/" if name == "$divide" else name
         if (name, len(operands)) not in ARITHMETIC:
             message = f"{name}/{len(operands)} needs the value of {self._names(operands)}"
             raise InexactError(message)

@@ -19,6 +19,7 @@ from plp.terms import Term, Value, Var, flatten, indicator, is_ground, subterms
 PARAMETER_NAMES = {
     "fixed": ("value",),
     "poisson": ("mean",),
+    "$pascal": ("shape", "probability"),
     "exponential": ("rate",),
     "beta": ("alpha", "beta"),
     "gamma": ("shape", "scale"),

@@ -1,0 +1,78 @@
+"""The goals of a cplint program that would mean something else here, or nothing."""
+
+from collections.abc import Callable
+
+from plp.errors import ProgramError
+from plp.grounding.clauses.bodies import COMPARISONS
+from plp.syntax.shapes import argument_roles, as_goal, shaped, substituted
+from plp.syntax.writer import shown
+from plp.terms import Term, Value, Var, compound, indicator, subterms
+
+# SWI-Prolog's functions, where they are not Python's.
+_FUNCTIONS = {("//", 2): "$quotient", ("rem", 2): "$rem"}
+_FUNCTIONS |= {("round", 1): "$round", ("integer", 1): "$round"}
+
+
+def from_library(name: str, *args: Value) -> Term:
+    return Term("$library", Term(name, *args))
+
+
+def with_value(variable: Value, value: Value) -> Term:
+    """The atom which says that a random variable of a distributional clause has a value."""
+    term = as_goal(variable)
+    if term is None:
+        hint = "name it with an atom or a compound term"
+        raise ProgramError(f"{shown(variable)} is not a random variable", hint=hint)
+    return compound(term.name, (*term.args, value), term.offset)
+
+
+def mapped_goals(body: Value, change: Callable[[Term], Value]) -> Value:
+    """The body with each goal changed, from the outside in."""
+    whole = Term("call", body)
+    pending = [whole]
+    while pending:
+        caller = pending.pop()
+        args = list(caller.args)
+        for at, role in enumerate(argument_roles(caller.name, len(args))):
+            if role == 0 and (goal := as_goal(args[at])):
+                args[at] = change(goal)
+                if changed := as_goal(args[at]):
+                    args[at] = compound(changed.name, changed.args, goal.offset)
+                    pending.append(args[at])  # type: ignore[arg-type]
+        caller.args = tuple(args)
+    return whole.args[0]
+
+
+def plain_goal(goal: Term) -> Value:
+    """The goal without `~=`, and with SWI-Prolog's arithmetic."""
+    if shaped(goal, "~=", 2) and not isinstance(goal.args[0], Var):
+        return with_value(*goal.args)
+    if shaped(goal, "is", 2):
+        return Term("is", goal.args[0], _expression(goal.args[1], shows_type=True))
+    if goal.name in COMPARISONS:
+        return Term(goal.name, *[_expression(side, shows_type=False) for side in goal.args])
+    return goal
+
+
+def _expression(written: Value, shows_type: bool) -> Value:
+    """If it `shows_type`, it matters that SWI-Prolog's 4/2 is an integer."""
+    copy = substituted(written, {"": ""})
+    for part in subterms(copy):
+        if not isinstance(part, Term):
+            continue
+        part.name = _FUNCTIONS.get(indicator(part), part.name)
+        if shaped(part, "/", 2) and shows_type and float not in map(type, part.args):
+            part.name = "$divide"
+        elif power := _power_of_negative_number(part):
+            part.name, part.args = power.name, power.args
+    return copy
+
+
+def _power_of_negative_number(part: Term) -> Term | None:
+    """In SWI-Prolog a minus sign belongs to the digits that it touches: -2**2 is 4."""
+    power = as_goal(part.args[0]) if shaped(part, "-", 1) else None
+    if power is None or indicator(power) not in (("**", 2), ("^", 2)):
+        return None
+    base, exponent = power.args
+    is_touching = power.offset == part.offset + 1 and isinstance(base, (int, float))
+    return Term(power.name, Term("-", base), exponent) if is_touching else None
