@@ -263,7 +263,7 @@ class Loader:
 
     def _use_library(self, library: str, imports: "Value | None") -> None:
         database = self.database
-        offered = [*AUTOLOADED, *ON_REQUEST, *BUILT_IN, "scope"]
+        offered = [*AUTOLOADED, *ON_REQUEST, *BUILT_IN, "scope", CPLINT]
         if library not in offered:
             from plp.grounding.cplint.tools import advice_on_library
 
@@ -275,7 +275,7 @@ class Loader:
         if library == "scope" and library not in database.files:
             database.files = {**database.files, library: {}}
             self.add_all(list(read_clauses(library_source(library), database.operators)))
-        elif library in ON_REQUEST and library not in database.libraries:
+        elif (library in ON_REQUEST or library == CPLINT) and library not in database.libraries:
             database.libraries += (library,)
             database.declarations += (Term("use_module", Term("library", library)),)
         for entry in imports if isinstance(imports, list) else []:

@@ -8,6 +8,7 @@ from plp.errors import ProgramError
 from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.library import CPLINT
 from plp.grounding.clauses.statements import ClauseWriter
+from plp.syntax.operators import Operators
 from plp.syntax.shapes import Indicator, as_goal, shaped
 from plp.syntax.statements import QUESTIONS, indicator_of, listed
 from plp.syntax.writer import shown
@@ -23,7 +24,7 @@ def declare(term: Term, writer: ClauseWriter, names: dict[Indicator, str]) -> bo
     """Act on the directive, and say whether it is a declaration. `names` are a module's renames."""
     database, args, indicator = writer.database, term.args, (term.name, len(term.args))
     if indicator == ("op", 3):
-        define_operators(database, args[0], args[1], args[2])
+        define_operators(database.operators, args[0], args[1], args[2])
     elif indicator == ("dynamic", 1):
         for name, arity in [indicator_of(each) for each in listed(args[0])]:
             writer.predicate(names.get((name, arity), name), arity)
@@ -102,11 +103,11 @@ def _check_markov_network(database: Database, factors: Value, scale: Value) -> N
         raise ProgramError("a program can have only one Markov network")
 
 
-def define_operators(database: Database, priority: Value, kind: Value, names: Value) -> None:
+def define_operators(operators: Operators, priority: Value, kind: Value, names: Value) -> None:
     if not isinstance(priority, int):
         raise ProgramError(f"the priority of an operator is an integer, not {shown(priority)}")
     for name in names if isinstance(names, list) else [names]:
-        database.operators.define(priority, name_in(kind), name_in(name))
+        operators.define(priority, name_in(kind), name_in(name))
 
 
 def name_in(value: Value) -> str:

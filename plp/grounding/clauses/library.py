@@ -20,7 +20,7 @@ AUTOLOADED: Final = ("system", "lists", "apply", "assoc")
 CPLINT: Final = "cplint"  # A program gets it with a source that imports one of the engines.
 CPLINT_ENGINES: Final = ("pita", "mcintyre", "viterbi", "kbest")
 VIOLATED: Final = "$violated"  # It holds where the body of a constraint on abduction does.
-ON_REQUEST: Final = ("aggregate", "collect", "cut", "control", "string", "record", CPLINT)
+ON_REQUEST: Final = ("aggregate", "collect", "cut", "control", "string", "record")
 WHILE_SAMPLING: Final = "sampling"
 MEASURES: Final = "measures"  # A program gets it with its first distribution.
 # Libraries whose predicates are always there. Asking for one changes nothing.

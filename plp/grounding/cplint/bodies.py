@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from plp.errors import ProgramError
 from plp.grounding.clauses.bodies import COMPARISONS
-from plp.syntax.shapes import argument_roles, as_goal, shaped, substituted
+from plp.syntax.shapes import argument_roles, as_goal, conjunction, name_anonymous, operands, shaped
 from plp.syntax.writer import shown
 from plp.terms import Term, Value, Var, compound, indicator, subterms
 
@@ -43,10 +43,24 @@ def mapped_goals(body: Value, change: Callable[[Term], Value]) -> Value:
     return whole.args[0]
 
 
+def with_late_constraints(body: Value) -> Value:
+    """A CLP(R) constraint is solved where it stands if it can be, and else at the end."""
+    goals = operands(body, ",")
+    late = [goal for goal in goals if shaped(goal, "{}", 1)]
+    for at, goal in enumerate(goals):
+        if constraint := shaped(goal, "{}", 1):
+            goals[at] = from_library("solved_", constraint.args[0], "if_possible")
+    return conjunction(goals + late) if late else body
+
+
 def plain_goal(goal: Term) -> Value:
-    """The goal without `~=`, and with SWI-Prolog's arithmetic."""
+    """The goal without `~=` and braces, and with SWI-Prolog's arithmetic."""
+    if shaped(goal, "{}", 1):
+        return from_library("solved_", goal.args[0], "now")
     if shaped(goal, "~=", 2) and not isinstance(goal.args[0], Var):
         return with_value(*goal.args)
+    if shaped(goal, "is", 2) and isinstance(goal.args[1], Var):  # The program built the expression.
+        return from_library("evaluated_", *goal.args)
     if shaped(goal, "is", 2):
         return Term("is", goal.args[0], _expression(goal.args[1], shows_type=True))
     if goal.name in COMPARISONS:
@@ -56,7 +70,7 @@ def plain_goal(goal: Term) -> Value:
 
 def _expression(written: Value, shows_type: bool) -> Value:
     """If it `shows_type`, it matters that SWI-Prolog's 4/2 is an integer."""
-    copy = substituted(written, {"": ""})
+    copy = name_anonymous(written, Var)
     for part in subterms(copy):
         if not isinstance(part, Term):
             continue

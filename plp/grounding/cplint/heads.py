@@ -59,9 +59,8 @@ class Site(NamedTuple):
 
 def rule(head: Value, *goals: Value) -> Term:
     kept = [goal for goal in goals if goal != "true"]
-    return (
-        Term(":-", head, conjunction(kept)) if kept else as_goal(head) or Term(":-", head, "true")
-    )
+    fact = None if kept else as_goal(head)
+    return fact or Term(":-", head, conjunction(kept or ["true"]))
 
 
 def with_names(clause: Value) -> Value:
@@ -78,7 +77,7 @@ def variables_of(value: Value) -> list[Value]:
 def plain_clauses(head: Value, body: Value, site: Site) -> list[Term]:
     """The first of them makes the choice, if there is one."""
     if stated := shaped(head, "~", 2):
-        return _distributional(*stated.args, body, site)
+        return _distributional(stated.args[0], stated.args[1], body, site)
     alternatives = [_label_first(each, site) for each in operands(head, ";")]
     pairs = [pair.args for each in alternatives if (pair := shaped(each, "::", 2))]
     if len(pairs) < len(alternatives):
@@ -88,7 +87,26 @@ def plain_clauses(head: Value, body: Value, site: Site) -> list[Term]:
         distribution = Term(drawn.name, *drawn.args[1:])
         if drawn.args and indicator(distribution) in _DISTRIBUTIONS:
             return _Draw(heads[0], drawn.args[0], distribution, body, site).clauses()
+    heads = _sharing_blanks(heads, body, site)
     return _choice(_filled(labels, site, is_whole=False), heads, body, site)
+
+
+def _sharing_blanks(heads: list[Value], body: Value, site: Site) -> list[Value]:
+    """`p(a, _):0.5; p(b, _):0.5` is meant to be one choice for each value of the last argument."""
+    terms = [head for head in heads if isinstance(head, Term)]
+    if len(terms) < 2 or len({*map(indicator, heads)}) > 1 or site.single_var:
+        return heads
+    columns = [*zip(*[term.args for term in terms], strict=True)]
+    shared = [at for at, column in enumerate(columns) if all(it == Var("_") for it in column)]
+    if not shared:
+        return heads
+    site.warn(
+        "the _ that these heads have in one place is taken for one variable",
+        "cplint may reuse a choice that it made for another value; name the variable in each head",
+    )
+    for at in shared:
+        columns[at] = (_fresh(f"Any{at + 1}", [heads, body]),) * len(terms)
+    return [Term(terms[0].name, *args) for args in zip(*columns, strict=True)]
 
 
 def _label_first(alternative: Value, site: Site) -> Value:
@@ -164,9 +182,7 @@ def _filled(labels: list[Value], site: Site, is_whole: bool) -> list[Value]:
     if abs(rest) < _ROUNDING or last < 0 or not (is_near or (is_whole and rest > 0)):
         return labels
     if not is_near or (len(labels) == 1 and rest > 0):
-        message = (
-            f"these probabilities add up to {1 - rest:.12g}, so the last counts as {last:.12g}"
-        )
+        message = f"the probabilities add up to {1 - rest:.9g}, so the last counts as {last:.9g}"
         hint = "that is cplint's rule; to keep the rest, lower epsilon_parsing with set_pita"
         site.warn(message, hint if is_near else "that is cplint's rule; make them add up to 1")
     return [*labels[:-1], last]
@@ -203,10 +219,15 @@ class _Draw:
             name = "weights_first" if has_weights_first and law.name != "uniform" else law.name
             law = Term(name, *law.args) if kind in _LISTED else law
             return [rule(self._head, *goals, from_library("chosen_", law, key, value))]
+        return self._measured(key, goals)
+
+    def _measured(self, key: Term, goals: list[Value]) -> list[Term]:
+        """A number is the value of an atom with a distribution. Anything else comes from a seed."""
+        law, value, kind = self._law, self._value, indicator(self._law)
         seed = Term(f"{key.name} seed", *key.args)
         seeding = Term("::", Term("uniform", 0, 1), seed)
         seeded = from_library("seeded_", law, seed, value)
-        if kind in _SEEDED or (law.name == "gaussian" and self._is_vector(value, *law.args)):
+        if kind in _SEEDED or (law.name == "gaussian" and list in map(type, [value, *law.args])):
             return [seeding, rule(self._head, *goals, seeded)]
         if kind in _COUNTS:
             label, least = _COUNTS[kind](*law.args)
@@ -218,10 +239,6 @@ class _Draw:
             return [stated, rule(self._head, *goals, scalar)]
         vector = Term("->", Term("is_list", law.args[0]), seeded)
         return [stated, seeding, rule(self._head, *goals, Term(";", vector, scalar))]
-
-    @staticmethod
-    def _is_vector(*parts: Value) -> bool:
-        return any(isinstance(part, list) for part in parts)
 
     def _listed(self, has_weights_first: bool) -> list[Term]:
         """An annotated disjunction, if the list is written out and the body leaves the value be."""
@@ -235,9 +252,8 @@ class _Draw:
             pairs = [pair.args for item in items if (pair := shaped(item, ":", 2))]
             if len(pairs) < len(items):
                 return []
-            labels, items = (
-                [it[at] for it in pairs] for at in (1 - has_weights_first, has_weights_first)
-            )
+            pairs = [pair[::-1] for pair in pairs] if has_weights_first else pairs
+            items, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
             if not is_ground(labels):
                 return []
         heads = [substituted(self._head, {value.name: item}) for item in items]

@@ -28,7 +28,8 @@ _OPERATORS = [
     (600, "xfx", "~"),
     (400, "yfx", "xor"),
     (200, "xfy", "^"),
-    (0, "xfx", "<-"),
+    (900, "fx", "<-"),
+    (900, "xfx", "<-"),
 ]
 _CONDITIONALS = (("if", 1), ("elif", 1), ("else", 0), ("endif", 0))
 
@@ -102,7 +103,7 @@ class SwiReader:
 
     def _without_foreign_body(self, tokens: list[Token]) -> Term | None:
         """A rule or directive that draws with a dict or with R, which is not Prolog's syntax."""
-        neck = next((at for at, token in enumerate(tokens) if token.value == ":-"), len(tokens))
+        neck = next((at for at, it in enumerate(tokens) if str(it.value)[:2] == ":-"), len(tokens))
         for token, following in pairwise(tokens[neck:]):
             if token.kind == "ATOM" and (following.value, following.start) == ("{", token.end):
                 what = f"the dict {token.value}{{...}}"

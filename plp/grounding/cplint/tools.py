@@ -1,6 +1,7 @@
 """cplint's predicates and libraries that have no meaning here, and what to use in their place."""
 
 import re
+from functools import cache
 
 from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.library import CPLINT
@@ -12,7 +13,7 @@ _TOOLS = {
         "ask `plp sample --estimate -g x`"
     ),
     r"mc_\w+": "ask with `plp sample --estimate -g GOAL --given EVIDENCE`, or model.estimate",
-    r"(prob_|arg)?bar1?(_r)?|(histogram|density|densities|density2d)(_r)?|use_rendering": (
+    r"(prob_|arg)?bar1?(_r)?|(histogram|density|densities|density2d)(_r)?|use_rendering|<-": (
         "chart answers with `plp draw --answers -g GOAL`"
     ),
     r"map|abd_prob|(map|abd)_bdd_dot_string": "ask with `plp map -g GOAL`, or model.map",
@@ -24,11 +25,12 @@ _TOOLS = {
     r"msw": "call it from a clause, and ask for that clause's head",
     r"set(ting)?_(pita|mc)|set_sw": "state a setting in the program's file, as a directive",
     r"set_?rand(om)?": "give `plp sample` a --seed",
-    r"\{\}": "there are no CLP(R) constraints, so bind the variables first and then use is/2",
+    r"\{\}": "state the constraint in a clause's body",
 }
 _LEARNERS = ("slipcover", "lemur", "liftcover", "phil", "pascal")
 
 
+@cache
 def advice_on(name: str) -> str:
     """What to do in place of calling a predicate of this name, if it is one of cplint's tools."""
     return next((advice for names, advice in _TOOLS.items() if re.fullmatch(names, name)), "")

@@ -9,7 +9,13 @@ from typing import Any
 from plp.errors import Note, ProgramError, Source, Span
 from plp.grounding.clauses.database import Database
 from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, CPLINT, CPLINT_ENGINES, VIOLATED
-from plp.grounding.cplint.bodies import from_library, mapped_goals, plain_goal
+from plp.grounding.clauses.modules import renamed_clause
+from plp.grounding.cplint.bodies import (
+    from_library,
+    mapped_goals,
+    plain_goal,
+    with_late_constraints,
+)
 from plp.grounding.cplint.heads import Site, plain_clauses, rule, variables_of, with_names
 from plp.grounding.cplint.reader import SwiReader, unreadable
 from plp.grounding.cplint.tools import advice_on
@@ -35,10 +41,13 @@ _IDLE_SETTINGS = {
 _STARTS = ("pita", "mc", "viterbi", "kbest")
 _BLOCK = {"begin_lpad": True, "begin_plp": True, "end_lpad": False, "end_plp": False}
 # Libraries whose predicates are here already, or are named when they are called.
-_PRESENT = (*CPLINT_ENGINES, *AUTOLOADED, *BUILT_IN, "aggregate", "yall", "cplint_util", "random")
+_PRESENT = [*CPLINT_ENGINES, *AUTOLOADED, *BUILT_IN]
+_PRESENT += ["aggregate", "yall", "cplint_util", "clpr", "random"]
 _IMPORTS = ("use_module", "ensure_loaded", "consult", "include")
 # What is a directive even in the block, where PITA takes any other for a constraint.
-_DECLARATIONS = ("table", "dynamic", "discontiguous", "multifile", "op", "style_check")
+_DECLARATIONS = ("dynamic", "discontiguous", "multifile", "op", "style_check", "set_prolog_flag")
+_EVIDENCE = {("evidence", 1): "lpad_evidence", ("evidence", 2): "lpad_evidence"}
+_INTERNALS = ("sample_head", "get_var_n")
 
 
 def translated(
@@ -89,7 +98,7 @@ class _Translation:
             statements = self._clause(statement)
         for at, each in enumerate(statements):  # A clause is known by its position.
             each.offset = self._offset + at
-            if marked := shaped(each.args[0], "map_query", 1) if shaped(each, ":-", 1) else None:
+            if shaped(each, ":-", 1) and (marked := shaped(each.args[0], "map_query", 1)):
                 assert isinstance(marked.args[0], Term)
                 marked.args[0].offset = each.offset
         self._statements += statements
@@ -105,7 +114,12 @@ class _Translation:
             self._offset = offset
             self._warn("this constraint has no effect, since nothing is abducible")
             self._statements = [each for each in self._statements if each.offset != offset]
-        return [*self._depth_bound(), *self._without_drawing()]
+        if names := {each: _EVIDENCE[each] for each in self._in_block & _EVIDENCE.keys()}:
+            self._statements = [
+                each if shaped(each, ":-", 1) else renamed_clause(each, names)
+                for each in self._statements
+            ]
+        return [*self._depth_bound(), *self._without_tools()]
 
     def _warn(self, message: str, hint: str = "") -> None:
         self.warnings.append(Note(message, Span(self._source, self._offset), hint))
@@ -118,11 +132,14 @@ class _Translation:
         if name in _BLOCK and not args:
             self._is_in_block = _BLOCK[name]
         elif name in _STARTS and not args:
-            self._settings = dict(_DEFAULTS)
+            return []
         elif name in ("set_pita", "set_mc") and len(args) == 2:
             self._set(str(args[0]), args[1])
         elif name in ("action", "mcaction") and args:
             return [_directive("dynamic", each) for each in args]
+        elif name == "table" and args:  # Older programs name the lattice of PITA's own argument.
+            own = [each for each in listed(args[0]) if "lattice(or" not in str(each)]
+            return [_directive("table", own)]
         elif name == "set_sw" and len(args) == 2:
             return [Term("$switch", *args)]
         elif name in _IMPORTS and args:
@@ -146,14 +163,18 @@ class _Translation:
         if kind is bool:
             if written not in ("true", "false"):
                 raise ProgramError(f"{name} is true or false, not {shown(written)}")
-        elif not isinstance(written, (int, kind)) or not written >= 0:  # type: ignore[operator]
+        elif (
+            not isinstance(written, (int, float))
+            or not 0 <= written < 1e9
+            or kind(written) != written
+        ):
             number = "whole number" if kind is int else "number"
-            raise ProgramError(f"{name} is a {number} from 0 up, not {shown(written)}")
+            raise ProgramError(f"{name} is a {number} from 0 to 1e9, not {shown(written)}")
         if name.startswith("depth") and not self._is_pita:
             raise ProgramError(f"{name} is a setting of the file that imports library(pita)")
         if name == "depth_bound" and self._in_block:
             raise ProgramError("depth_bound is set after clauses", hint="move it before them")
-        self._settings[name] = written == "true" if kind is bool else written
+        self._settings[name] = written == "true" if kind is bool else kind(written)
 
     def _import(self, what: Value, imports: tuple[Value, ...]) -> list[Term]:
         library = shaped(what, "library", 1)
@@ -184,7 +205,8 @@ class _Translation:
         choice, *rules = self._clause(rule(clause))
         if shaped(choice, ":-", 1):
             return [choice, *rules]
-        if not all(map(is_arithmetic, Statement(choice).labels or ["none"])):
+        labels = Statement(choice).labels
+        if not (labels and all(map(is_arithmetic, labels))):
             hint = "write a probability for each head, or list the values"
             raise ProgramError("map_query needs a clause whose heads are written out", hint=hint)
         return [_directive("map_query", choice), *rules]
@@ -202,7 +224,8 @@ class _Translation:
             head = Term("::", "?", decision.args[0]) if is_ground(head) else head
         if isinstance(head, Term) and indicator(head) in (("=>", 2), ("utility", 2)):
             head = Term("utility", *head.args)
-            if self._is_in_block and self._is_pita and is_ground(head) and _is_number(head.args[1]):
+            is_plain = is_ground(head) and isinstance(head.args[1], (int, float))
+            if is_plain and self._is_in_block and self._is_pita:
                 return self._utility(head, body)
         settings = self._settings["single_var"], self._settings["epsilon_parsing"]
         site = Site(self._origin + self._offset, self._is_in_block, *settings, self._warn)
@@ -227,11 +250,8 @@ class _Translation:
     def _note(self, clause: Term, is_rule: bool) -> None:
         for each in defined_by(clause):
             self.defined.add(each)
-            if each in (("evidence", 1), ("evidence", 2)) and self._engine:
-                message = f"evidence/{each[1]} conditions every answer here, and none in cplint"
-                if self._is_in_block:
-                    raise ProgramError(message, hint="rename it or, to observe, move it outside")
-                self._warn(message)
+            if each in _EVIDENCE and self._engine and each not in self._in_block:
+                self._note_evidence(each)
             if not self._is_in_block:
                 self._outside.setdefault(each, self._offset)
                 continue
@@ -242,11 +262,18 @@ class _Translation:
                 else:
                     self._recast[each] = self._offset
 
+    def _note_evidence(self, named: Indicator) -> None:
+        if self._is_in_block:
+            message = f"evidence/{named[1]} observes nothing in an LPAD: it is {_EVIDENCE[named]}"
+            self._warn(message, "to condition on it, move it after :- end_lpad.")
+        elif named not in self._outside:
+            self._warn(f"evidence/{named[1]} conditions every answer here, and none in cplint")
+
     def _body(self, body: Value, statement: Value) -> Value:
         def changed(goal: Term) -> Value:
             return self._switch(goal, statement) if shaped(goal, "msw", 2) else plain_goal(goal)
 
-        return mapped_goals(body, changed)
+        return mapped_goals(with_late_constraints(body), changed)
 
     def _switch(self, call: Term, statement: Value) -> Value:
         """PITA tables its predicates, so that a call is new only if its clause's instance is."""
@@ -276,7 +303,7 @@ class _Translation:
         bound = _directive("depth_bound", self._settings["depth"], counted)
         return [self._statements.pop(0), bound]
 
-    def _without_drawing(self) -> list[Term]:
+    def _without_tools(self) -> list[Term]:
         """The statements, less the directives that need cplint's own tools."""
         rules = [each for each in self._statements if shaped(each, ":-", 2)]
         for each in rules:
@@ -320,10 +347,3 @@ class _Translation:
             return goal
         message = f"this clause/2 reads cplint's own translation of {name}, which is not made here"
         return unreadable(message, "clause/3 gives a head, its body and its label", goal.offset)
-
-
-_INTERNALS = ("sample_head", "get_var_n")
-
-
-def _is_number(value: Value) -> bool:
-    return isinstance(value, (int, float))

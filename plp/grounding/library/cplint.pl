@@ -5,10 +5,9 @@ prob(Goal, Evidence, Probability) :-
     conjuncts_(Evidence, Literals, []),
     actions_(Literals, Actions, Observed),
     numbervars(Observed, Frozen),
-    act_(Actions),
-    findall(Goal-P, subquery(Goal, P, ['$library'(some_(Frozen, Actions))]), Found),
-    undo_(Actions),
-    member(Goal-Probability, Found).
+    Ask = subquery(Goal, Probability, ['$library'(some_(Frozen, Actions))]),
+    ( Actions == [] -> Whole = Ask ; Whole = '$library'(after_(Actions, Ask)) ),
+    call(Whole).
 
 prob_meta(Goal, Probability) :- prob(Goal, Probability).
 prob_meta(Goal, Evidence, Probability) :- prob(Goal, Evidence, Probability).
@@ -27,12 +26,18 @@ actions_([Literal|Literals], Actions, Observed) :-
     ;   Actions = Others, Observed = (Literal, Rest)
     ).
 
-% The evidence is that the goal has some answer. The actions keep apart subqueries that differ in them.
+% The goal has some answer. Subqueries are remembered, so the actions must be part of the call.
 some_(Frozen, _Actions) :- varnumbers(Frozen, Goal), call(Goal).
+
+after_(Actions, Goal) :-
+    act_(Actions), findall(Goal, Goal, Found), undo_(Actions), member(Goal, Found).
 
 act_([]).
 act_([Action|Actions]) :-
-    ( Action = (\+ _) -> assertz((Action :- '$done'(Action))), assertz('$done'(Action)) ; asserta(Action) ),
+    (   Action = (\+ _)
+    ->  assertz((Action :- '$done'(Action))), assertz('$done'(Action))
+    ;   asserta(Action)
+    ),
     act_(Actions).
 
 undo_([]).
@@ -44,7 +49,28 @@ db(Goal) :- call(Goal).
 
 '~='(Variable, Value) :- call(Variable, Value).
 
-average(Numbers, Mean) :- sum_list(Numbers, Sum), length(Numbers, Count), Mean is '$divide'(Sum, Count).
+average(Numbers, Mean) :-
+    sum_list(Numbers, Sum), length(Numbers, Count), Mean is '$divide'(Sum, Count).
+
+evaluated_(Result, Expression) :- as_swi_(Expression, Renamed), Result is Renamed.
+
+as_swi_(Term, Renamed) :-
+    (   compound(Term)
+    ->  Term =.. [Name|Args],
+        ( swi_name_(Name, Other) -> true ; Other = Name ),
+        all_as_swi_(Args, Others),
+        Renamed =.. [Other|Others]
+    ;   Renamed = Term
+    ).
+
+all_as_swi_([], []).
+all_as_swi_([Term|Terms], [First|Rest]) :- as_swi_(Term, First), all_as_swi_(Terms, Rest).
+
+swi_name_(/, '$divide').
+swi_name_(//, '$quotient').
+swi_name_(rem, '$rem').
+swi_name_(round, '$round').
+swi_name_(integer, '$round').
 
 atomic_concat(Left, Right, Whole) :- atomic_list_concat([Left, Right], Whole).
 
@@ -52,13 +78,15 @@ atomic_concat(Left, Right, Whole) :- atomic_list_concat([Left, Right], Whole).
 chosen_(Law, Key, Value) :-
     (   ground(Law), outcomes_(Law, Values, Weights)
     ->  '$pick'(draw(Key, Law), Weights, Values, Place), nth0(Place, Values, Value)
-    ;   refuse_(Law, ' is not a distribution', 'bind it to a list of values, or of Value:Probability')
+    ;   refuse_(Law, ' is not a distribution', 'give it a list of values, or of Value:Probability')
     ).
 
 outcomes_(uniform(Values), Values, Weights) :- is_list(Values), ones_(Values, Weights).
-outcomes_(discrete(Pairs), Values, Weights) :- sides_(Pairs, Values, Stated), filled_(Stated, 1, Weights).
+outcomes_(discrete(Pairs), Values, Weights) :-
+    sides_(Pairs, Values, Stated), filled_(Stated, 1, Weights).
 outcomes_(finite(Pairs), Values, Weights) :- outcomes_(discrete(Pairs), Values, Weights).
-outcomes_(weights_first(Pairs), Values, Weights) :- sides_(Pairs, Stated, Values), filled_(Stated, 1, Weights).
+outcomes_(weights_first(Pairs), Values, Weights) :-
+    sides_(Pairs, Stated, Values), filled_(Stated, 1, Weights).
 outcomes_(binomial(Trials, P), Values, Weights) :-
     N is Trials,
     (   integer(N), N >= 0, P >= 0, P =< 1
@@ -80,7 +108,8 @@ filled_([Stated|Others], Left, [Weight|Weights]) :-
 mass_(N, P, K, Mass) :-
     (   P * (1 - P) =:= 0
     ->  ( K =:= N * P -> Mass = 1 ; Mass = 0 )
-    ;   Mass is exp(lgamma(N + 1) - lgamma(K + 1) - lgamma(N - K + 1) + K * log(P) + (N - K) * log(1 - P))
+    ;   Ways is lgamma(N + 1) - lgamma(K + 1) - lgamma(N - K + 1),
+        Mass is exp(Ways + K * log(P) + (N - K) * log(1 - P))
     ).
 
 switch_(Instance, Switch, Value) :-
@@ -93,6 +122,39 @@ switch_(Instance, Switch, Value) :-
     ;   refuse_(Switch, ' needs a list of values, and a probability for each', '')
     ).
 
+% CLP(R) constraints that are tests, or equations that are linear in their only unknown.
+solved_(Constraint, When) :-
+    term_variables(Constraint, Unknowns),
+    (   Constraint = (First, Second)
+    ->  solved_(First, When), solved_(Second, When)
+    ;   ( Constraint = (Left =:= Right) ; Constraint = (Left = Right) ),
+        root_(Unknowns, Left, Right, Holds)
+    ->  Holds == true
+    ;   Unknowns == [] -> call(Constraint)
+    ;   When == if_possible -> true
+    ;   refuse_({Constraint}, ' cannot be solved by the end of its clause',
+            'it must be ground by then, or a linear equation in one unknown')
+    ).
+
+root_([], Left, Right, Holds) :-
+    ( abs(Left - Right) =< 1.0e-10 * max(1, abs(Left)) -> Holds = true ; Holds = false ).
+root_([X], Left, Right, true) :-
+    line_(Left - Right, Slope, Offset), Slope =\= 0, X is -Offset / Slope.
+
+line_(Term, Slope, Offset) :-
+    (   var(Term) -> Slope = 1, Offset = 0
+    ;   ground(Term) -> Slope = 0, Offset is Term
+    ;   Term = -A -> line_(0 - A, Slope, Offset)
+    ;   Term =.. [Operator, A, B], line_(A, SlopeA, OffsetA), line_(B, SlopeB, OffsetB),
+        slope_(Operator, SlopeA, OffsetA, SlopeB, OffsetB, Slope),
+        Whole =.. [Operator, OffsetA, OffsetB], Offset is Whole
+    ).
+
+slope_(+, A, _, B, _, Slope) :- Slope is A + B.
+slope_(-, A, _, B, _, Slope) :- Slope is A - B.
+slope_(*, A, OffsetA, B, OffsetB, Slope) :- A * B =:= 0, Slope is A * OffsetB + B * OffsetA.
+slope_(/, A, _, 0, Divisor, Slope) :- Slope is A / Divisor.
+
 refuse_(Term, Complaint, Hint) :-
     term_to_atom(Term, Text), atom_concat(Text, Complaint, Message), '$unreadable'(Message, Hint).
 
@@ -103,7 +165,8 @@ matched_(Atom, Value) :- ( number(Value) -> '$case'(Atom, Case), '$propose'(Case
 seeded_(Law, Atom, Value) :-
     '$valued'(Atom, Seed),
     (   Law = user(Sampler)
-    ->  '$seed'(Seed), findall(Drawn, once(call(Sampler, Drawn)), Found), '$seed'(none), Found = [Value]
+    ->  '$seed'(Seed), findall(Drawn, once(call(Sampler, Drawn)), Found), '$seed'(none),
+        Found = [Value]
     ;   '$vector'(Law, Seed, Value)
     ).
 

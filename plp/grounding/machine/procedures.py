@@ -17,7 +17,14 @@ from plp.grounding.clauses.distributions import (
     distribution_clauses,
     refuse_circles,
 )
-from plp.grounding.clauses.library import AUTOLOADED, BUILT_IN, MEASURES, ON_REQUEST, definitions
+from plp.grounding.clauses.library import (
+    AUTOLOADED,
+    BUILT_IN,
+    CPLINT,
+    MEASURES,
+    ON_REQUEST,
+    definitions,
+)
 from plp.grounding.clauses.plans import Auxiliary, Planning
 from plp.grounding.clauses.statements import ClauseWriter
 from plp.grounding.storage.cells import ABSENT, CellMap, arity_of, cells_of, functor_of, name_of
@@ -236,7 +243,7 @@ class Linker:
                     for clause in clauses:
                         writer.add(clause)
                 procedure = self._find(key) if is_internal else self.get(library_key)
-                procedure.hidden = library == MEASURES
+                procedure.hidden = library == MEASURES or library == CPLINT
                 return procedure
         return self._add(MISSING, Predicate(key))
 

@@ -115,7 +115,9 @@ def _sampler(
         budget.watch.look()
         return forward
     except ProgramError as error:
-        if not (isinstance(error, InexactError) or reads_previous_sample(inquiry.program)):
+        # cplint's sampler runs a program as Prolog, where a cut may follow an uncertain goal.
+        may_run = inquiry.program.is_cplint() or reads_previous_sample(inquiry.program)
+        if not (isinstance(error, InexactError) or may_run):
             raise
         return forward
     with question.blame():
