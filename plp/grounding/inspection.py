@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from plp.errors import ProgramError
 from plp.grounding.clauses.cursor import candidate_rows
+from plp.grounding.clauses.distributions import UNKNOWN
 from plp.grounding.clauses.listing import statement_at
 from plp.grounding.machine.machine import Machine, run_with_restarts
 from plp.grounding.planning import Fidelity, planning_policy
@@ -13,8 +15,9 @@ from plp.grounding.runtime.runtime import Solver
 from plp.grounding.storage.values import decode
 from plp.limits import Budget
 from plp.lineage.graph import Lineage
+from plp.syntax.shapes import shaped
 from plp.syntax.statements import Statement
-from plp.terms import Term, Value, Var
+from plp.terms import Term, Value, Var, subterms
 
 
 class Written(NamedTuple):
@@ -62,6 +65,8 @@ class Inspector:
 
     def solutions(self, template: Value, goal: Value) -> Solutions:
         question = Term(",", Term("=", Var(), template), goal)
+        if any(shaped(part, UNKNOWN, 1) for part in subterms(question)):
+            raise ProgramError("a hidden value has a meaning only in the grounding that made it")
 
         def solve(machine: Machine) -> Solutions:
             bag = machine.solve(machine.database.encode(question))

@@ -172,6 +172,12 @@ def test_likelihood_weighting_ignores_the_density_of_a_proof_that_fails():
     assert found.low < 0.8 < found.high < found.low + 0.4
 
 
+def test_a_proof_may_pass_a_drawn_number_on():
+    model = plp.parse(mc("g(X):gaussian(X, 0, 4). q :- g(X), X > 2."))
+    [proof] = model.explain("q").proofs
+    assert proof.probability == approx(above(1))
+
+
 def test_values_that_can_only_be_sampled():
     block = """
         d(X):dirichlet(X, [1, 1e6]). m(X):multinomial(X, 5, [0, 1]). u(_, X):user(X, between_(7)).

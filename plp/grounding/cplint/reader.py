@@ -111,7 +111,7 @@ class SwiReader:
                 what = "R's <-"
             else:
                 continue
-            hint = "chart answers with `plp draw --answers -g GOAL`"
+            hint = "chart answers with `plp draw --answers -g GOAL -o FILE`"
             parts: list[Value] = [unreadable(f"{what} has no meaning here", hint, token.start)]
             if neck:  # The blanks keep the head at its offset.
                 start, text = tokens[0].start, self._source.text

@@ -14,10 +14,10 @@ _TOOLS = {
     ),
     r"mc_\w+": "ask with `plp sample --estimate -g GOAL --given EVIDENCE`, or model.estimate",
     r"(prob_|arg)?bar1?(_r)?|(histogram|density|densities|density2d)(_r)?|use_rendering|<-": (
-        "chart answers with `plp draw --answers -g GOAL`"
+        "chart answers with `plp draw --answers -g GOAL -o FILE`"
     ),
     r"map|abd_prob|(map|abd)_bdd_dot_string": "ask with `plp map -g GOAL`, or model.map",
-    r"bdd_dot_(string|file)": "draw the proofs with `plp draw -g GOAL`, or model.draw",
+    r"bdd_dot_(string|file)": "draw the proofs with `plp draw -g GOAL -o FILE`, or model.draw",
     r"mpe": "ask with `plp mpe -g GOAL`, or model.mpe",
     r"viterbi|vit_prob|kbest": "list the likeliest proofs with `plp explain -g GOAL`",
     r"dt_solve\w*": "ask with `plp dt`, or model.dt",
