@@ -8,7 +8,6 @@ from collections import Counter
 from decimal import Decimal
 from itertools import chain
 
-import goatd
 import pytest
 
 import plp
@@ -31,7 +30,12 @@ HUB = """
 
 
 @pytest.fixture
-def stall_decomposition(monkeypatch):
+def goatd():
+    return pytest.importorskip("goatd")
+
+
+@pytest.fixture
+def stall_decomposition(goatd, monkeypatch):
     """Make the library call a function, and then hang until the test is over."""
     over = threading.Event()
 
@@ -60,7 +64,7 @@ def test_ctrl_c_holds_in_a_decomposition(stall_decomposition):
         plp.parse(HUB, "rows(30).").query("q", engine="elimination")
 
 
-def test_hubs_are_kept_from_the_decomposition_and_eliminated_last(monkeypatch):
+def test_hubs_are_kept_from_the_decomposition_and_eliminated_last(goatd, monkeypatch):
     model, degrees, decompose = plp.parse(HUB, "rows(2500).", plan=False), [], goatd.decompose
 
     def recorded(graph, **keywords):
