@@ -1,7 +1,8 @@
 """A timer signal behind the time limit, for code that never looks at the watch: printing, a write
-to a full pipe, other libraries, and the user's own Python.
+to a full pipe, other libraries, and the user's own Python. Windows has no such signal.
 """
 
+import sys
 from types import FrameType
 
 from plp.watch import Watch
@@ -36,7 +37,7 @@ class Alarm:
     def _start_timer(self, seconds: float) -> None:
         import signal
 
-        if hasattr(signal, "setitimer"):  # Windows has none.
+        if sys.platform != "win32" and hasattr(signal, "setitimer"):
             signal.signal(signal.SIGALRM, self._ring)
             signal.setitimer(signal.ITIMER_REAL, seconds, _GRACE_SECONDS)
 

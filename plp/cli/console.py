@@ -1,5 +1,6 @@
 """One question from start to end at a terminal: its limits, progress, output and failures."""
 
+import errno
 import io
 import os
 import sys
@@ -51,6 +52,8 @@ class _CheckedStream(io.FileIO):
         except BrokenPipeError:
             raise
         except OSError as fault:
+            if sys.platform == "win32" and fault.errno == errno.EINVAL:  # Its word for EPIPE.
+                raise BrokenPipeError from None
             raise OutputError(f"cannot write to standard output: {fault.strerror}") from None
 
 
@@ -59,7 +62,9 @@ def checked_output(descriptor: int) -> TextIO:
     write when it is unbuffered, as under PYTHONUNBUFFERED.
     """
     buffered = io.BufferedWriter(_CheckedStream(descriptor, "w", closefd=False))
-    return io.TextIOWrapper(buffered, "utf-8", "backslashreplace", line_buffering=buffered.isatty())
+    return io.TextIOWrapper(
+        buffered, "utf-8", "backslashreplace", newline="\n", line_buffering=buffered.isatty()
+    )
 
 
 class Console:
@@ -204,7 +209,9 @@ def _past_stops(runs: Iterable[Iterable[str]], stops: list[LimitError]) -> Itera
 
 
 def _is_screen(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
+    # The old console of Windows prints escape codes as they are. Windows Terminal obeys them.
+    is_old_console = sys.platform == "win32" and "WT_SESSION" not in os.environ
+    return stream.isatty() and os.environ.get("TERM", "dumb" if is_old_console else "") != "dumb"
 
 
 def _takes_colour(stream: TextIO) -> bool:

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     for stream, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
         if getattr(sys, stream) is None:  # The caller closed it.
-            setattr(sys, stream, open(os.devnull, mode))  # noqa: SIM115
-    sys.stdout = checked_output(os.dup(sys.stdout.fileno()))
+            setattr(sys, stream, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+    if sys.platform != "win32" or not sys.stdout.isatty():  # Its console does not take UTF-8 bytes.
+        sys.stdout = checked_output(os.dup(sys.stdout.fileno()))
     try:
         name, command = _read_command(sys.argv[1:])
         status = _run(name, command)

@@ -30,7 +30,7 @@ def cgroup_limit(process: Path = Path("/proc/self")) -> int | None:
     with suppress(OSError):  # Not Linux.
         for file in _limit_files(process):
             with suppress(OSError, ValueError):  # The group has no such file, or it says "max".
-                limits.append(int(file.read_text()))
+                limits.append(int(file.read_bytes()))
     return min(limits, default=None)
 
 

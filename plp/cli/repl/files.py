@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from functools import partial
 
 from plp.cli import render
@@ -81,9 +82,11 @@ def edit(state: ReplState, text: str, options: Options) -> None:
     path = next(iter(words_in(text) or state.workspace.files), None)
     if path is None:
         raise PlpError("there is no file to edit", hint="name one, as in :edit model.pl")
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    usual = "notepad" if sys.platform == "win32" else "vi"
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or usual
     try:
-        subprocess.run([*shlex.split(editor), os.path.abspath(path)], check=True)
+        words = shlex.split(editor.replace(os.sep, "/"))  # shlex would eat Windows's backslashes.
+        subprocess.run([*words, os.path.abspath(path)], check=True)
     except (OSError, ValueError, subprocess.CalledProcessError) as fault:
         raise PlpError(f"the editor {editor} failed: {fault}", hint="set $EDITOR") from None
     with state.console.question(state.settings) as fresh:  # Editing must not use up the timeout.

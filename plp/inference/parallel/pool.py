@@ -7,11 +7,12 @@ user's script again in each worker, and it can kill workers that are busy.
 import gc
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing import resource_tracker
 from typing import Any, cast
@@ -27,18 +28,13 @@ class Pool(Executor):
     def __init__(self, jobs: int) -> None:
         from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
 
-        resource_tracker.ensure_running()  # Starting it later would unblock Ctrl-C.
         self._loky = ProcessPoolExecutor(jobs, initializer=_prepare_worker, initargs=(os.getpid(),))
         self._next_look, self._resident = 0.0, 0
         self._process = cache(psutil.Process)
 
     def submit(self, work: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future[Any]:
-        """Workers start here and inherit the mask, so Ctrl-C at a terminal reaches us alone."""
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
+        with _ctrl_c_blocked():  # Workers start here.
             return cast(Future[Any], self._loky.submit(work, *args, **keywords))
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Kill the workers, whatever they are doing."""
@@ -46,6 +42,8 @@ class Pool(Executor):
         self._loky.shutdown(kill_workers=True)
         # loky leaves the thread that feeds them blocked on its pipe, with the queue's semaphores.
         queue._reader.close()
+        if sys.platform == "win32":  # As multiprocessing does: a write may still wait there.
+            queue._writer.close()
         if queue._thread is not None:
             queue._thread.join()
 
@@ -59,14 +57,35 @@ class Pool(Executor):
         return self._resident
 
 
+@contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """New processes inherit the mask, so Ctrl-C at a terminal reaches us alone.
+
+    Windows has no masks. There a worker ignores Ctrl-C only once it is prepared.
+    """
+    if sys.platform != "win32" and hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()  # Starting it later would unblock Ctrl-C.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    else:
+        yield
+
+
 def _prepare_worker(parent: int) -> None:
     """Prepare a worker. It ends when its parent does, even one that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(1_000_000)  # The work makes millions of objects and next to no cycles.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The other cores have workers too.
 
     def wait() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            # An orphan gets a new parent at once, except on Windows, where it keeps the number.
+            while os.getppid() == parent and process.is_running():
+                time.sleep(0.1)
         os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()
