@@ -1,4 +1,4 @@
-"""Save the parser's tables, and compile the hot modules where there is a C compiler."""
+"""Choose the dependencies, save the parser's tables, and compile where there is a C compiler."""
 
 import compileall
 import os
@@ -13,10 +13,18 @@ from pathlib import Path
 
 import setuptools
 import setuptools.errors
+from packaging.tags import sys_tags
 
 # pip also runs this file just to ask for metadata, which need not wait for mypyc.
 BUILDING = {"bdist_wheel", "editable_wheel", "build", "build_ext"}.intersection(sys.argv)
 KERNEL = Path("plp/circuit/batch/kernel.py")
+PROJECT = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))
+# Anywhere else, pip would try to build goatd, which takes Rust and C++20.
+GOATD_WHEELS = {
+    "cp310-abi3-manylinux_2_28_x86_64",
+    "cp310-abi3-macosx_11_0_arm64",
+    "cp310-abi3-win_amd64",
+}
 
 # Each group of flags for mypyc's one large C file is used if the compiler takes it.
 TUNING = [
@@ -38,8 +46,24 @@ VECTORISING = ["-O2", "-ftree-vectorize", "-g0", "-fno-trapping-math", "-fno-wra
 CLONES = '__attribute__((flatten,target_clones("avx2","default")))'
 
 
+def dependencies(is_compiled: bool) -> list[str]:
+    """What plp needs on this machine. No environment marker can tell musl from glibc."""
+    needed = list(PROJECT["dependency-groups"]["runtime"])
+    if GOATD_WHEELS.intersection(map(str, sys_tags())):
+        # An uncompiled wheel may travel to another kind of machine.
+        here = f"sys_platform == '{sys.platform}' and platform_machine == '{platform.machine()}'"
+        needed += [
+            f"{each}; {here}" for each in PROJECT["project"]["optional-dependencies"]["goatd"]
+        ]
+    if not is_compiled:  # The kernel's source takes its types and decorators from Cython.
+        needed += [
+            each for each in PROJECT["build-system"]["requires"] if each.startswith("cython")
+        ]
+    return needed
+
+
 def native_sources() -> list[str]:
-    chosen = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["tool"]["plp"]
+    chosen = PROJECT["tool"]["plp"]
     native, interpreted = (
         {path.as_posix() for pattern in chosen[kind] for path in Path().glob(pattern)}
         for kind in ("native", "interpreted")
@@ -114,12 +138,14 @@ if BUILDING:
     runpy.run_path("plp/syntax/tables.py", run_name="__main__")
 if "editable_wheel" in BUILDING:
     compileall.compile_dir("plp", quiet=1)  # pip does this for every other kind of install.
-compiling = BUILDING and can_compile([])
+has_compiler = can_compile([])
+compiling = BUILDING and has_compiler
 if compiling:
     threading.Thread(target=report_progress, daemon=True).start()
 elif BUILDING:
     print("there is no C compiler: plp is installed uncompiled, and will be slow", file=sys.stderr)
 setuptools.setup(
+    install_requires=dependencies(has_compiler),
     ext_modules=mypyc_extensions() + cython_extensions() if compiling else [],
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
