@@ -1,5 +1,6 @@
 """Property tests are seeded and quick. `pytest --hypothesis-profile=long` explores further."""
 
+import gc
 import signal
 from itertools import count
 
@@ -13,6 +14,13 @@ _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(Hea
 settings.register_profile("quick", max_examples=150, derandomize=True, **_COMMON)
 settings.register_profile("long", max_examples=3000, derandomize=False, **_COMMON)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_heap():
+    """Hide what earlier modules left from the collector: a pass over all of it takes seconds."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

@@ -1,18 +1,17 @@
 """Every task, by every engine, agrees with brute force on random programs."""
 
 import random
+from functools import partial
 from itertools import pairwise, permutations
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, note
 from hypothesis import strategies as st
 
 import plp
 from plp.inference.context import ENGINES
 from tests.oracle import Atom, Clause, Literal, Oracle, Program
 from tests.random_programs import PROGRAMS
-
-each_engine = pytest.mark.parametrize("engine", ENGINES)
 
 
 def close_to(exact):
@@ -34,20 +33,28 @@ def outcome(ask, oracle, required):
     return None
 
 
-def check_marginals(source, program, engine="auto"):
+def outcomes(ask, oracle, required, engines=ENGINES):
+    """The result of each engine that has one. They share a program, which is dear to draw."""
+    for engine in engines:
+        note(f"by {engine}")
+        if (result := outcome(partial(ask, engine=engine), oracle, required)) is not None:
+            yield result
+
+
+def check_marginals(source, program, engines=("auto",)):
     oracle = Oracle(program)
-    answers = outcome(lambda: plp.parse(source).query(engine=engine), oracle, program.evidence)
-    if answers is not None:
+    for answers in outcomes(
+        lambda engine: plp.parse(source).query(engine=engine), oracle, program.evidence, engines
+    ):
         assert len(answers) == len(program.queries)
         assert answers.evidence_probability == close_to(oracle.weight_of(program.evidence))
         for atom in program.queries:
             assert answers[str(atom)] == close_to(oracle.probability(atom)), atom
 
 
-@each_engine
 @given(PROGRAMS)
-def test_marginals(engine, program):
-    check_marginals(str(program), program, engine)
+def test_marginals(program):
+    check_marginals(str(program), program, ENGINES)
 
 
 @given(PROGRAMS)
@@ -63,24 +70,24 @@ def test_a_general_goal_gives_each_instance_its_probability(program):
             assert answers[str(atom)] == close_to(oracle.probability(atom)), atom
 
 
-@each_engine
+def mpe_of(program, *goal):
+    return lambda engine: plp.parse(str(program)).mpe(*goal, engine=engine)
+
+
 @given(PROGRAMS)
-def test_mpe_of_the_evidence(engine, program):
+def test_mpe_of_the_evidence(program):
     oracle = Oracle(program)
-    best = outcome(lambda: plp.parse(str(program)).mpe(engine=engine), oracle, program.evidence)
-    if best is not None:
+    for best in outcomes(mpe_of(program), oracle, program.evidence):
         assert best.probability == close_to(oracle.best_weight(program.evidence))
         listed = [Literal(atom, best.atoms[str(atom)]) for atom in program.queries]
         assert best.probability == close_to(oracle.best_weight([*listed, *program.evidence]))
 
 
-@each_engine
 @given(PROGRAMS)
-def test_mpe_of_a_goal(engine, program):
+def test_mpe_of_a_goal(program):
     goal = program.queries[0]
     oracle, required = Oracle(program._replace(queries=(goal,))), [Literal(goal), *program.evidence]
-    best = outcome(lambda: plp.parse(str(program)).mpe(str(goal), engine=engine), oracle, required)
-    if best is not None:
+    for best in outcomes(mpe_of(program, str(goal)), oracle, required):
         assert best.probability == close_to(oracle.best_weight(required))
 
 
@@ -97,13 +104,18 @@ def facts_with_new_weights(program, circuit, weight):
     return program._replace(clauses=tuple(clauses)), names
 
 
-@each_engine
 @given(PROGRAMS, st.sampled_from(["0.25", "0.8"]))
-def test_a_circuit_under_old_and_new_weights(engine, program, weight):
+def test_a_circuit_under_old_and_new_weights(program, weight):
     goal = program.queries[0]
     program = program._replace(queries=(goal,))
     assume(not Oracle(program).has_undecided_atom())
-    circuit = plp.parse(str(program)).compile(str(goal), engine=engine)
+    for engine in ENGINES:
+        note(f"by {engine}")
+        check_circuit(plp.parse(str(program)).compile(str(goal), engine=engine), program, weight)
+
+
+def check_circuit(circuit, program, weight):
+    (goal,) = program.queries
     assert all(verdict.holds for verdict in circuit.check())
     changed, names = facts_with_new_weights(program, circuit, weight)
     for version, weights in [(program, {}), (changed, dict.fromkeys(names, float(weight)))]:

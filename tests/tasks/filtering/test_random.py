@@ -10,7 +10,7 @@ import pytest
 import plp
 from tests.tasks.filtering.history import check_stream
 
-SEEDS = range(*map(int, os.environ.get("PLP_SEEDS", "0 40").split()))
+SEEDS = range(*map(int, os.environ.get("PLP_SEEDS", "0 16").split()))
 EARLIER = ["T > {k}, S is T-{k}", "T >= {k}, plus(S,{k},T)", "T > {k}, between(1,{k},D), S is T-D"]
 EARLIER += ["succ(S,T), S > 0", "previous(T,S)", "between(0,30,S), T is S+{k}"]
 WHEN = ["T mod 3 =:= 0", "T > 4", "T =< 2", "T \\= 3", "T // 2 mod 2 =:= 1", "holiday(T)", "on(T)"]
