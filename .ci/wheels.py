@@ -11,16 +11,18 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PIP = ["-m", "pip", "--quiet"]
 
-# The reader, the grounder, an engine, the batch kernel and the workers.
+# The reader, the grounder, an engine, the batch kernel and the command.
 CHECK = """
+import subprocess, sys
 from importlib.util import find_spec
 import plp
 from plp.circuit.batch import kernel
 
 model = plp.parse("0.5::a. 0.5::b. 0.5::c. q :- a, b. q :- b, c. q :- a, c.")
-assert model.probability("q", engine="elimination", jobs=2) == 0.5
+assert model.probability("q", engine="elimination") == 0.5
 assert list(model.compile("q").batch({"a": [1.0]}).probabilities) == [0.75]
 assert bool(find_spec("cython")) == kernel.__file__.endswith(".py")
+assert b"0.81" in subprocess.check_output([*sys.argv[1:], "-g", "grandAdvisor(alice, carol)"])
 """
 
 
@@ -52,8 +54,7 @@ def build_wheel(sdist: Path, interpreter: str, folder: Path) -> Path:
     run(python, *PIP, "wheel", "--no-deps", sdist, folder=folder)
     wheel = next(folder.glob("*.whl"))
     run(python, *PIP, "install", "--no-compile", wheel, folder=folder)
-    run(python, "-c", CHECK, folder=folder)
-    run(programs / "plp", ROOT / "programs" / "academic.pl", folder=folder)
+    run(python, "-c", CHECK, programs / "plp", ROOT / "programs" / "academic.pl", folder=folder)
     return wheel
 
 
