@@ -50,7 +50,8 @@ def blocks_after(ask):
     for _ in range(TIMES):
         ask()
     gc.collect()
-    sys._clear_type_cache()  # It keeps thousands of names that were made on the fly.
+    # The cache of types keeps thousands of names that were made on the fly.
+    sys._clear_internal_caches() if sys.version_info >= (3, 13) else sys._clear_type_cache()
     return sys.getallocatedblocks()
 
 

@@ -12,7 +12,7 @@ from mypy_extensions import i64
 from plp.arrays import Ints, Marks, mix
 from plp.limits import Budget
 
-# In steps, about a second. Only a graph that is far too wide takes more.
+# In steps, a few seconds. Only a graph that is far too wide takes more.
 _PATIENCE: Final = 40_000_000
 _PATIENCE_PER_EDGE: Final = 100
 _STEPS_PER_RANKING: Final = 8
