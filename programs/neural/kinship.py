@@ -1,6 +1,6 @@
 """Learn the rules of kinship from stories of 2 or 3 steps, and follow up to 10.
 
-    python programs/neural/kinship.py [--stories 1500] [--steps N] [--plot FILE]
+    python programs/neural/kinship.py [--stories 3000] [--steps N] [--plot FILE]
 
 A story is a chain of relatives in a random family, with some more that do not matter.
 """
@@ -112,7 +112,7 @@ def solved(model, stories):
 
 
 def main(arguments=None):
-    return run(train, __doc__, 300, arguments, stories=1500)
+    return run(train, __doc__, 800, arguments, stories=3000)
 
 
 if __name__ == "__main__":

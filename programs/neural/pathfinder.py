@@ -60,20 +60,18 @@ def pictures(count, side):
 
 
 def network():
-    return nn.Sequential(nn.Flatten(), nn.Linear(36, 16), nn.ReLU(), nn.Linear(16, 1))
-
-
-def pathfinder(side, **method):
-    grid = program("pathfinder").with_facts(
-        "gap", [(at, *each) for at, each in enumerate(gaps(side))]
-    )
-    return NeuralModel(grid, {"dots": network(), "dashes": network()}, logits=True, **method)
+    """It starts out sure that there is little to see, or it might take blank cells for dots."""
+    layers = nn.Sequential(nn.Flatten(), nn.Linear(36, 16), nn.ReLU(), nn.Linear(16, 1))
+    nn.init.constant_(layers[-1].bias, -4)
+    return layers
 
 
 def train(steps, side):
     random.seed(torch.initial_seed())
     (cell, gap, joined), (test_cell, test_gap, truth) = pictures(4000, side), pictures(400, side)
-    model = pathfinder(side, top_k=3)
+    between = [(at, *each) for at, each in enumerate(gaps(side))]
+    grid = program("pathfinder").with_facts("gap", between)
+    model = NeuralModel(grid, {"dots": network(), "dashes": network()}, logits=True, top_k=3)
     optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
     for step in range(1, steps + 1):
         some = torch.randint(len(joined), (32,))
@@ -85,7 +83,7 @@ def train(steps, side):
 
 
 def main(arguments=None):
-    return run(train, __doc__, 1000, arguments, side=8)
+    return run(train, __doc__, 600, arguments, side=8)
 
 
 if __name__ == "__main__":

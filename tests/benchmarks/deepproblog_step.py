@@ -1,6 +1,6 @@
 """DeepProbLog's side of `neural.py`, run in its own environment. Prints a loss and a step's time.
 
-It gets the same networks and inputs. The exact engine's circuits are cached before the clock starts.
+It gets the same networks and inputs. The exact engine's circuits are cached before it is timed.
 """
 
 import sys
