@@ -84,6 +84,15 @@ ANSWERS = [
      "v([2, -3, -1, 3])", 1),
     (pita("v([A, B, C]) :- A is 2*3^2*2, B is -2**2, F = 1 + 6/3, C is F."), "v([36, 4, 3])", 1),
     (pita("a:0.5 :- x likes y. x likes y.", ":- op(700, xfx, likes)."), "a", 0.5),
+    (pita("a(N):round(N/2)/10."), "a(5)", 0.3),
+    (pita("a(X):binomial(X, round(2.5), 0.5). b(X):binomial(X, 4/2, 0.5)."), "a(3), b(2)", 1 / 32),
+    (pita("a :- maplist([X, Y]>>(Y is X/2), [4], [2])."), "a", 1),
+    (pita("a :- phrase(g(X), [x]), X == 2.", after="g(X) --> [x], {X is 4/2}."), "a", 1),
+    (mc("a :- {Z = X + 1}, {X = 2*Y}, Y = 2, \\+ b(Z). b(7):0.5."), "a", 1),
+    (pita("a(_):0.5.", ":- pita, set_pita(single_var, true)."), "a(1), a(2)", 0.5),
+    (pita("a:0.5. evidence(X) :- X = 1, a. b :- evidence(1). c :- b.", depth(2)), "b, \\+ c", 0.5),
+    (pita("map_query a:0.4 :- evidence(x). evidence(x)."), "a", 0.4),
+    (pita("a:0.5.", after="end_of_file. not ( read."), "a", 0.5),
 ]  # fmt: skip
 
 
@@ -159,6 +168,30 @@ def test_abduction_assumes_no_more_than_it_needs(constraint, assumed, expected):
     assert state.probability == approx(expected, rel=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("constraint", "before", "expected"),
+    [
+        ("1/5 :- a, b.", "", 0.6),
+        ("1 :- a, b.", "", 0.5),
+        ("bar :- b. :- bar.", "", 0.5),
+        ("c :- a, b. :- c.", depth(1), 0.5),
+    ],
+)
+def test_no_constraint_is_lost(constraint, before, expected):
+    block = "abducible a. abducible b. g:0.5 :- a. g:0.5 :- b. " + constraint
+    assert plp.parse(pita(block, before)).map("g").probability == approx(expected)
+
+
+def test_utilities_may_be_expressions_and_single_var_spares_decisions():
+    block = "? :: u(X) :- member(X, [1, 2]). u(1) => 1 + 1. u(1) => 1 + 1. u(2) => -9."
+    assert plp.parse(pita(block, SINGLE)).dt().score == approx(4)
+
+
+def test_a_setting_that_is_added_alone_gets_a_warning():
+    [warning] = plp.parse(pita("a(_):0.5.")).extend(SINGLE).warnings
+    assert "no effect" in warning.message
+
+
 def test_decisions():
     block = "? :: a. decision(b). w:0.5 :- a, \\+ b. w => 10. a => -1. a => -1. \\+ b => 2."
     strategy = plp.parse(pita(block)).dt()
@@ -210,6 +243,7 @@ FAULTS = [
     (pita("g(X):uniform(Y, [1])."), "true", "must be a variable of"),
     (pita("a(P):P.", SINGLE), "true", "single_var"),
     (pita("n(1):0.5.", after="n(2)."), "true", ":7:1: n/1 has clauses both"),
+    (pita(SWITCH + " :- set_sw(c, [0.5, 0.5])."), "true", "set twice"),
     (pita("map_query a."), "true", "map_query needs"),
     (pita("", ":- set_pita(deep, 1)."), "true", "no setting deep"),
     (pita("", ":- set_pita(depth, many)."), "true", "whole number"),

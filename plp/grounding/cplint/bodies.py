@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 from plp.errors import ProgramError
 from plp.grounding.clauses.bodies import COMPARISONS
-from plp.syntax.shapes import argument_roles, as_goal, conjunction, name_anonymous, operands, shaped
+from plp.grounding.runtime.arithmetic import is_arithmetic
+from plp.syntax.shapes import (
+    argument_roles,
+    as_goal,
+    conjunction,
+    name_anonymous,
+    operands,
+    shaped,
+    variable_names,
+)
 from plp.syntax.writer import shown
 from plp.terms import Term, Value, Var, compound, indicator, subterms
 
@@ -39,18 +48,47 @@ def mapped_goals(body: Value, change: Callable[[Term], Value]) -> Value:
                 if changed := as_goal(args[at]):
                     args[at] = compound(changed.name, changed.args, goal.offset)
                     pending.append(args[at])  # type: ignore[arg-type]
+            elif role > 0 and (closure := shaped(args[at], ">>", 2)):
+                parts = closure.args[0], mapped_goals(closure.args[1], change)
+                args[at] = compound(">>", parts, closure.offset)
         caller.args = tuple(args)
     return whole.args[0]
 
 
 def with_late_constraints(body: Value) -> Value:
-    """A CLP(R) constraint is solved where it stands if it can be, and else at the end."""
-    goals = operands(body, ",")
-    late = [goal for goal in goals if shaped(goal, "{}", 1)]
-    for at, goal in enumerate(goals):
+    """A CLP(R) constraint is tried after each goal that may bind it, and solved by the end."""
+    goals: list[Value] = []
+    late: list[Term] = []
+    for goal in operands(body, ","):
+        names = set(variable_names(goal)) if late else set()
         if constraint := shaped(goal, "{}", 1):
-            goals[at] = from_library("solved_", constraint.args[0], "if_possible")
-    return conjunction(goals + late) if late else body
+            goals.append(from_library("solved_", constraint.args[0], "if_possible"))
+        else:
+            goals.append(goal)
+        waiting = late
+        while woken := [each for each in waiting if names.intersection(variable_names(each))]:
+            goals += [from_library("solved_", each.args[0], "if_possible") for each in woken]
+            names.update(variable_names([*woken]))
+            waiting = [each for each in waiting if each not in woken]
+        if constraint:
+            late.append(constraint)
+    return conjunction([*goals, *late]) if late else body
+
+
+def plain_grammar(body: Value) -> Value:
+    """The body of a grammar rule, with its goals in braces made plain."""
+    if braces := shaped(body, "{}", 1):
+        return compound("{}", (mapped_goals(braces.args[0], plain_goal),), braces.offset)
+    if isinstance(body, Term) and body.name in (",", ";", "|", "->", "\\+"):
+        parts = [plain_grammar(each) for each in body.args]
+        return compound(body.name, tuple(parts), body.offset)
+    return body
+
+
+def plain_number(written: Value) -> Value:
+    """A probability or a parameter, with SWI-Prolog's arithmetic."""
+    is_expression = isinstance(written, Term) and is_arithmetic(written)
+    return _expression(written, shows_type=False) if is_expression else written
 
 
 def plain_goal(goal: Term) -> Value:

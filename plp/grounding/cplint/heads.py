@@ -10,7 +10,7 @@ from math import fsum
 from typing import NamedTuple
 
 from plp.errors import ProgramError
-from plp.grounding.cplint.bodies import from_library, with_value
+from plp.grounding.cplint.bodies import from_library, plain_number, with_value
 from plp.grounding.runtime.arithmetic import FUNCTIONS, is_arithmetic
 from plp.syntax.shapes import (
     argument_roles,
@@ -82,7 +82,7 @@ def plain_clauses(head: Value, body: Value, site: Site) -> list[Term]:
     pairs = [pair.args for each in alternatives if (pair := shaped(each, "::", 2))]
     if len(pairs) < len(alternatives):
         return [rule(joined(";", alternatives), body)]
-    labels, heads = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    labels, heads = [plain_number(pair[0]) for pair in pairs], [pair[1] for pair in pairs]
     if (drawn := as_goal(labels[0])) and shaped(head, ":", 2) and drawn.name in _NAMES:
         distribution = Term(drawn.name, *drawn.args[1:])
         if drawn.args and indicator(distribution) in _DISTRIBUTIONS:
@@ -151,7 +151,7 @@ def _choice(labels: list[Value], heads: list[Value], body: Value, site: Site) ->
     def disjunction(atoms: list[Value]) -> Value:
         return joined(";", [Term("::", *pair) for pair in zip(labels, atoms, strict=True)])
 
-    if not site.single_var or is_ground([labels, heads, body]):
+    if not site.single_var or "?" in labels or is_ground([labels, heads, body]):
         return [rule(disjunction(heads), body)]
     _refuse_if_open(labels)
     picked: list[Value] = [Term(_own_name(heads[0], site), at + 1) for at in range(len(heads))]
@@ -205,6 +205,8 @@ class _Draw:
             raise ProgramError(message, hint=f"write p(X):{law.name}(X, ...)")
         if site.single_var:
             _refuse_if_open([*law.args])
+        if law.name != "user":
+            law = Term(law.name, *map(plain_number, law.args))
         named = with_names(Term("", head, law, body))
         assert isinstance(named, Term) and isinstance(named.args[1], Term)
         self._head, self._law, self._body = named.args[0], named.args[1], named.args[2]
@@ -253,7 +255,7 @@ class _Draw:
             if len(pairs) < len(items):
                 return []
             pairs = [pair[::-1] for pair in pairs] if has_weights_first else pairs
-            items, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+            items, labels = [pair[0] for pair in pairs], [plain_number(pair[1]) for pair in pairs]
             if not is_ground(labels):
                 return []
         heads = [substituted(self._head, {value.name: item}) for item in items]

@@ -83,6 +83,8 @@ class SwiReader:
                 parser.position = scanner.position
             try:
                 if statement is not None and self._is_kept(statement):
+                    if indicator(statement) == ("end_of_file", 0):
+                        break
                     yield statement
             except ProgramError as error:
                 error.span = error.span or Span(self._source, statement.offset if statement else 0)

@@ -14,6 +14,8 @@ from plp.grounding.cplint.bodies import (
     from_library,
     mapped_goals,
     plain_goal,
+    plain_grammar,
+    plain_number,
     with_late_constraints,
 )
 from plp.grounding.cplint.heads import Site, plain_clauses, rule, variables_of, with_names
@@ -47,6 +49,7 @@ _IMPORTS = ("use_module", "ensure_loaded", "consult", "include")
 # What is a directive even in the block, where PITA takes any other for a constraint.
 _DECLARATIONS = ("dynamic", "discontiguous", "multifile", "op", "style_check", "set_prolog_flag")
 _EVIDENCE = {("evidence", 1): "lpad_evidence", ("evidence", 2): "lpad_evidence"}
+_SETTERS = ("set_pita", "set_mc", "set_sw")
 _INTERNALS = ("sample_head", "get_var_n")
 
 
@@ -69,6 +72,20 @@ def _directive(name: str, *args: Value) -> Term:
     return Term(":-", Term(name, *args))
 
 
+def _is_probability(head: Value) -> bool:
+    """Whether a rule with this head is a constraint."""
+    is_ratio = shaped(head, "/", 2) and is_ground(head) and is_arithmetic(head)
+    return isinstance(head, (int, float)) or bool(is_ratio)
+
+
+def _renamed(statement: Term, names: dict[Indicator, str]) -> Term:
+    if not shaped(statement, ":-", 1):
+        return renamed_clause(statement, names)
+    if (marked := shaped(statement.args[0], "map_query", 1)) and isinstance(marked.args[0], Term):
+        marked.args = (renamed_clause(marked.args[0], names),)
+    return statement
+
+
 class _Translation:
     def __init__(self, source: Source, engine: str, origin: int) -> None:
         self._source, self._engine, self._origin = source, engine, origin
@@ -87,6 +104,8 @@ class _Translation:
         self._utilities: dict[str, Term] = {}
         self._constraints: list[int] = []
         self._has_abducibles = False
+        self._switches: set[str] = set()
+        self._last_setting: int | None = None
 
     def add(self, statement: Term) -> None:
         self._offset = statement.offset
@@ -112,13 +131,15 @@ class _Translation:
             )
         for offset in [] if self._has_abducibles else self._constraints:
             self._offset = offset
-            self._warn("this constraint has no effect, since nothing is abducible")
+            self._warn("this constraint has no effect, since nothing is abducible in its source")
             self._statements = [each for each in self._statements if each.offset != offset]
+        if self._last_setting is not None and not (self._engine or self.defined):
+            self._offset = self._last_setting
+            self._warn("this setting has no effect", "state it in the file that has the clauses")
         if names := {each: _EVIDENCE[each] for each in self._in_block & _EVIDENCE.keys()}:
-            self._statements = [
-                each if shaped(each, ":-", 1) else renamed_clause(each, names)
-                for each in self._statements
-            ]
+            self._statements = [_renamed(each, names) for each in self._statements]
+            self._bounded |= {(names[it], it[1]): None for it in names if it in self._bounded}
+            self._bounded = {it: None for it in self._bounded if it not in names}
         return [*self._depth_bound(), *self._without_tools()]
 
     def _warn(self, message: str, hint: str = "") -> None:
@@ -141,12 +162,24 @@ class _Translation:
             own = [each for each in listed(args[0]) if "lattice(or" not in str(each)]
             return [_directive("table", own)]
         elif name == "set_sw" and len(args) == 2:
+            if (switch := shown(args[0])) in self._switches:
+                raise ProgramError(f"the switch {switch} is set twice", hint="keep one set_sw")
+            self._switches.add(switch)
             return [Term("$switch", *args)]
         elif name in _IMPORTS and args:
             return [it for each in listed(args[0]) for it in self._import(each, args[1:])]
-        elif name == "," and all(indicator(it)[0] in _IMPORTS for it in operands(directive, ",")):
+        elif name == "," and all(
+            indicator(it)[0] in (*_IMPORTS, *_SETTERS, *_STARTS) for it in operands(directive, ",")
+        ):
             return [it for each in operands(directive, ",") for it in self._directive(each)]
-        elif self._is_in_block and self._is_pita and not (name in _DECLARATIONS or advice_on(name)):
+        elif (
+            self._is_in_block
+            and self._is_pita
+            and (
+                indicator(directive) in self.defined
+                or not (name in _DECLARATIONS or advice_on(name))
+            )
+        ):
             return self._constraint(VIOLATED, directive)
         else:
             return [Term(":-", self._body(directive, directive))]
@@ -174,6 +207,7 @@ class _Translation:
             raise ProgramError(f"{name} is a setting of the file that imports library(pita)")
         if name == "depth_bound" and self._in_block:
             raise ProgramError("depth_bound is set after clauses", hint="move it before them")
+        self._last_setting = self._offset
         self._settings[name] = written == "true" if kind is bool else kind(written)
 
     def _import(self, what: Value, imports: tuple[Value, ...]) -> list[Term]:
@@ -213,20 +247,22 @@ class _Translation:
 
     def _clause(self, statement: Term) -> list[Term]:
         if shaped(statement, "-->", 2):
-            return [statement]
+            return [Term("-->", statement.args[0], plain_grammar(statement.args[1]))]
         is_rule = indicator(statement) in ((":-", 2), (":=", 2))
         if is_rule and any(shaped(goal, "msw", 2) for goal in subgoals(statement.args[1])):
             statement = rule(with_names(statement))
         head, body = statement.args if is_rule else (statement, "true")
-        if isinstance(head, float):
+        if is_rule and _is_probability(head):
             return self._constraint(Term("::", head, VIOLATED), body)
         if (decision := shaped(head, "decision", 1)) and self._is_in_block and self._is_pita:
             head = Term("::", "?", decision.args[0]) if is_ground(head) else head
         if isinstance(head, Term) and indicator(head) in (("=>", 2), ("utility", 2)):
             head = Term("utility", *head.args)
-            is_plain = is_ground(head) and isinstance(head.args[1], (int, float))
+            is_plain = is_ground(head) and is_arithmetic(head.args[1])
             if is_plain and self._is_in_block and self._is_pita:
-                return self._utility(head, body)
+                return self._utility(
+                    Term("utility", head.args[0], plain_number(head.args[1])), body
+                )
         settings = self._settings["single_var"], self._settings["epsilon_parsing"]
         site = Site(self._origin + self._offset, self._is_in_block, *settings, self._warn)
         clauses = plain_clauses(head, self._body(body, statement) if is_rule else body, site)
@@ -256,7 +292,7 @@ class _Translation:
                 self._outside.setdefault(each, self._offset)
                 continue
             self._in_block.add(each)
-            if shaped(clause, ":-", 2):
+            if shaped(clause, ":-", 2) and each != indicator(VIOLATED):
                 if is_rule:
                     self._bounded[each] = None
                 else:

@@ -88,7 +88,7 @@ outcomes_(finite(Pairs), Values, Weights) :- outcomes_(discrete(Pairs), Values, 
 outcomes_(weights_first(Pairs), Values, Weights) :-
     sides_(Pairs, Stated, Values), filled_(Stated, 1, Weights).
 outcomes_(binomial(Trials, P), Values, Weights) :-
-    N is Trials,
+    evaluated_(N, Trials),
     (   integer(N), N >= 0, P >= 0, P =< 1
     ->  numlist(0, N, Values), findall(Weight, (member(K, Values), mass_(N, P, K, Weight)), Weights)
     ;   refuse_(binomial(Trials, P), ' needs a whole number of trials, and a probability', '')
