@@ -11,7 +11,6 @@ from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.library import AUTOLOADED, ON_REQUEST, exported_names
 from plp.grounding.program import Program
 from plp.syntax.reserved import RESERVED
-from plp.syntax.shapes import Indicator
 from plp.terms import String, Value, flatten, unflatten
 
 Flat = tuple[Any, ...]  # A value as `flatten` gives it.
@@ -67,10 +66,8 @@ class Renamer:
         names = {name for name, _ in self._functors}
         self._sources = set() if _TENSOR in self._functors else set(sources) - names
 
-    def indicators(self, names: Collection[str]) -> list[Indicator]:
-        """Those with one of these names that the program mentions."""
-        atoms = [(name, 0) for name in names if name in self._mentioned]
-        return sorted([*atoms, *(each for each in self._functors if each[0] in names)])
+    def mentions(self, name: str) -> bool:
+        return name in self._mentioned or any(name == each for each, _ in self._functors)
 
     def renamed(self, flat: Flat, kept: Collection[str]) -> tuple[Flat, list[Value]]:
         """The value with placeholders for all but the `kept` atoms, and what each stands for."""

@@ -8,7 +8,7 @@ school, and each digit of the total checked as soon as it is known. That takes f
 from collections.abc import Iterator
 from itertools import accumulate, count, islice
 from math import gcd, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.code import INHIBITORS, key_of
@@ -61,7 +61,8 @@ class LinearSum:
         self.least, self.total = least, total
         self._most = sum(max(each.gains) for each in summands)
         self._steps: list[tuple[Summand, int] | int] = []  # Add in some unit, or take off a digit.
-        summands = sorted(summands, key=lambda each: gcd(*each.gains))
+        self._steps += [(each, 1) for each in summands if not any(each.gains)]
+        summands = sorted((x for x in summands if any(x.gains)), key=lambda each: gcd(*each.gains))
         units = [*accumulate((gcd(*each.gains) for each in summands[::-1]), gcd)][::-1]
         unit = held = self.states = 1
         for summand, next_unit in zip(summands, units, strict=True):
@@ -78,15 +79,15 @@ class LinearSum:
         self.radices = [step for step in self._steps if isinstance(step, int)]
         self.width = max(self.radices) + 1  # No sum has a digit of the last value.
 
-    def digits(self, value: object) -> list[int]:
-        """The digits of a label. One that cannot be the value gets digits that no sum has."""
-        if (
-            not isinstance(value, (int, float))
-            or value % 1
-            or not 0 <= value - self.least <= self._most
-        ):
+    def admits(self, value: object) -> bool:
+        """Whether it is a whole number between the least and the greatest sum."""
+        return isinstance(value, int) and 0 <= value - self.least <= self._most
+
+    def digits(self, value: Any) -> list[int]:
+        """The digits of a label. One that is not admitted gets digits that no sum has."""
+        if not self.admits(value):
             return [self.width - 1] * len(self.radices)
-        rest, digits = int(value) - self.least, []
+        rest, digits = value - self.least, []
         for radix in self.radices:
             rest, digit = divmod(rest, radix)
             digits.append(digit)
@@ -141,12 +142,10 @@ def _chain(first: int, bodies: list[list[Value]], last: Value) -> tuple[list[Val
 def linear_sum(program: Program, goal: Value) -> LinearSum | None:
     """The goal as a sum, if it has a single way to run whatever is read, and many combinations."""
     names = set(variable_names(goal))
+    if len(names) > 1 or any(name.startswith("_") for name in names):
+        return None
     try:
-        ends = (
-            [*islice(_Unfolder(program).ends(goal), 2)]
-            if len(names) <= 1 and "_" not in names
-            else []
-        )
+        ends = [*islice(_Unfolder(program).ends(goal), 2)]
     except (_NoSum, RecursionError):
         return None
     if len(ends) != 1 or prod(len(values) for _, values in ends[0].readings) < _FEWEST_COMBINATIONS:
@@ -157,13 +156,12 @@ def linear_sum(program: Program, goal: Value) -> LinearSum | None:
         return None
     summands, least = [], form.get(_CONSTANT, 0)
     for number, (reading, values) in enumerate(end.readings):
-        amounts = [form.get(number, 0) * value for value in values]
-        if (lowest := min(amounts)) < max(amounts):
-            summands.append(
-                Summand(reading, form[number], lowest, [each - lowest for each in amounts])
-            )
+        factor = form.get(number, 0)
+        lowest = min(factor * value for value in values)
+        summands.append(Summand(reading, factor, lowest, [factor * x - lowest for x in values]))
         least += lowest
-    found = LinearSum(summands, least, totals[0][0]) if summands else None
+    varies = any(any(each.gains) for each in summands)
+    found = LinearSum(summands, least, totals[0][0]) if varies else None
     return found if found and found.states <= _MOST_STATES else None
 
 

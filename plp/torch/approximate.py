@@ -21,6 +21,7 @@ from plp.lineage.rewrite import Rewriter
 from plp.lineage.worlds import LANES, Picks, Worlds
 from plp.tasks.approximate.top_proofs import BinaryRules, KeptProofs, ProofBeam
 from plp.torch.function import TapeFunction
+from plp.torch.log_weights import LogWeights
 from plp.torch.question import ShapeGroup
 
 _MOST_PROOFS_TO_SEARCH = 32  # Search takes half the time on so few, and can stall on more.
@@ -56,17 +57,17 @@ def simplified_of(group: ShapeGroup, context: Context) -> Simplified:
 
 
 def by_proofs(
-    groups: list[ShapeGroup], k: int, in_all: bool, log: bool, context: Context
+    groups: list[ShapeGroup], weights: LogWeights, k: int, in_all: bool, log: bool, context: Context
 ) -> list[Tensor]:
     """The exact value of k proofs of each literal, or of k `in_all`. All share one circuit."""
     kept, budget = KeptProofs(), context.budget
-    weights = [group.question.log_weights(group.rows) for group in groups]
+    logs = weights.values.detach().cpu().double().numpy()
     roots, divisors, place = Ints(), dict[int, tuple[int, slice]](), 0
-    for group, logs in zip(groups, weights, strict=True):
+    for group, places in zip(groups, weights.places, strict=True):
         simplified = simplified_of(group, context)
         budget.watch.begin("proving")
         proofs = ProofBeam(simplified.graph, k, kept, budget)
-        for row, own in enumerate(logs.detach().cpu().double().numpy()):
+        for row, own in enumerate(logs[places]):
             proofs.weigh(vec[float](own), place)
             found = proofs.of(simplified.wanted(group, row), in_all)
             roots.push_all(found)
@@ -90,7 +91,7 @@ def _evaluated(
     kept: KeptProofs,
     literals: Slots,
     divisors: dict[int, tuple[int, slice]],
-    weights: list[Tensor],
+    weights: LogWeights,
     log: bool,
     context: Context,
 ) -> Tensor:
@@ -118,15 +119,15 @@ def _evaluated(
     function = TapeFunction(
         tape, [len(places)], [answers[proved]], log, budget, 0.0 if log else 1.0
     )
-    leaves = torch.cat([each.flatten() for each in weights])[torch.from_numpy(places).long()]
+    leaves = weights.of(np.concatenate([each.ravel() for each in weights.places])[places])
     [values] = function([0], [proved.shape], leaves)
     zeros = values.new_full(literals.shape, -math.inf if log else 0.0)
     return zeros.index_copy(0, torch.from_numpy(proved).to(values.device), values)
 
 
-def by_samples(group: ShapeGroup, count: int, log: bool, context: Context) -> Tensor:
+def by_samples(group: ShapeGroup, logs: Tensor, count: int, log: bool, context: Context) -> Tensor:
     """How often each literal holds in `count` worlds. For a logarithm, half a hit is added."""
-    simplified, logs = simplified_of(group, context), group.question.log_weights(group.rows)
+    simplified = simplified_of(group, context)
     context.budget.watch.begin("sampling")
     means: Tensor = _Frequencies.apply(logs, group, simplified, count, context.budget)  # type: ignore[no-untyped-call]
     if simplified.evidence:

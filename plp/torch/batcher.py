@@ -8,21 +8,22 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from plp.errors import EvidenceError, PlpError, ProgramError
+from plp.errors import EvidenceError, Note, PlpError, ProgramError
 from plp.grounding.program import add_clauses
 from plp.grounding.renaming import Flat, Renamer
 from plp.inference.marginals import solve
 from plp.model import Model
 from plp.syntax.goals import Asked, Goal, asked, conditions
 from plp.tasks.learning.parameters import tunable_clauses
-from plp.terms import Value, flatten, unflatten
+from plp.terms import Value, flatten, indicator, subterms, unflatten
 from plp.torch.approximate import by_proofs, by_samples
-from plp.torch.calls import Call, Method
+from plp.torch.calls import Call, Method, near_keyword
 from plp.torch.exact import circuit_of, compiled
-from plp.torch.facts import clauses_of, declaration, described, name_of
+from plp.torch.facts import clauses_of, described, table_names
 from plp.torch.function import uncompiled
 from plp.torch.inputs import ExampleRows
 from plp.torch.learner import Learner
+from plp.torch.log_weights import LogWeights
 from plp.torch.networks import NetworkCall, Request, predicted
 from plp.torch.question import Planning, ShapeGroup
 from plp.torch.shape import Shape
@@ -30,6 +31,7 @@ from plp.torch.shape import Shape
 T = TypeVar("T")
 
 _MOST_KEPT = 4096
+_NO_FACTS: list[Value] = [0]  # For a call without `facts`, where unknown predicates are errors.
 
 
 class ShapeBatcher:
@@ -61,6 +63,10 @@ class ShapeBatcher:
         if warns and len(self.learner.weights.logits) > known:
             message = "these examples have t(...) weights that are new, and so in no optimiser"
             warnings.warn(f"{message}: call declare before making one", stacklevel=5)
+        for name in filter(near_keyword, call.inputs.named):
+            if all(name not in each.inputs for x in groups for each in x.question.wiring.every):
+                hint = f"did you mean {near_keyword(name)}?"
+                budget.watch.warn(Note(f"no network reads the input {name}", hint=hint))
         return groups
 
     def run_networks(self, groups: list[ShapeGroup]) -> None:
@@ -75,14 +81,15 @@ class ShapeBatcher:
     ) -> list[Tensor]:
         """A matrix for each group, once the networks have run."""
         (top_k, samples), context = call.method, call.context
-        if top_k and groups:
-            return by_proofs(groups, top_k, in_all, log, context)
-        if samples:
-            return [by_samples(group, samples, log, context) for group in groups]
-        return [
-            circuit_of(each, log, context)(each, each.question.tensors(each.rows))
-            for each in groups
-        ]
+        if not call.count:
+            return [torch.empty(0, each.literals.size) for each in groups]
+        if call.method == Method():
+            return [circuit_of(x, log, context)(x, x.question.tensors(x.rows)) for x in groups]
+        weights = LogWeights(groups, self.learner)
+        if top_k:
+            return by_proofs(groups, weights, top_k, in_all, log, context)
+        pairs = zip(groups, map(weights.of, weights.places), strict=True)
+        return [by_samples(group, logs, samples or 0, log, context) for group, logs in pairs]
 
     def for_each_shape(
         self, call: Call, work: Callable[[Shape, ExampleRows], T], only: int | None = None
@@ -93,7 +100,7 @@ class ShapeBatcher:
         given = conditions(call.given, self._program.operators)
         if call.own_goals is None and call.facts is None:
             rows = ExampleRows(call.inputs, examples, [[]] * len(examples))
-            yield work(self._shape(_key(goals, given, []), call, goals, given), rows)
+            yield work(self._shape(_key(goals, given, [*_NO_FACTS]), call, goals, given), rows)
             return
         wordings = self._wordings(call, goals)
         keys = [_key(own, given, facts) for own, facts in wordings]
@@ -143,11 +150,8 @@ class ShapeBatcher:
                 raise
             for name, tensor in tensors.items():
                 call.inputs.named.setdefault(name, [None] * call.count)[example] = tensor
-            wordings.append((own, facts))
-        # A predicate of which an example has no facts is false there, and not unknown.
-        names = {name_of(item) for _, facts in wordings for item in facts}
-        declared = [declaration(*each) for each in self._renamer.indicators(names)]
-        return [(own, [*facts, *declared]) for own, facts in wordings]
+            wordings.append((own, [*_NO_FACTS] if call.facts is None else facts))
+        return wordings
 
     def _shape(
         self,
@@ -160,13 +164,19 @@ class ShapeBatcher:
         if (shape := self._shapes.pop(key, None)) is None:
             parts: Any = unflatten(key)
             program = self._program
-            if parts[2]:
+            for name in table_names(parts[2]):
+                in_goals = any(indicator(each)[0] == name for each in subterms([*parts[:2]]))
+                if not (in_goals or self._renamer.mentions(name)):
+                    call.context.budget.watch.warn(Note(f"nothing reads the facts {name}"))
+            if has_facts := parts[2] != _NO_FACTS:
                 program = add_clauses(program, clauses_of(parts[2]), call.context.budget, solve)
                 if tunable_clauses(program).keys() != tunable_clauses(self._program).keys():
                     raise PlpError("a t(...) weight belongs in the model, and not among facts")
             goals, given = goals or [*map(Asked, parts[0])], given or [*map(Asked, parts[1])]
             planning: Planning = "if hard" if call.method == Method() else "if slow"
-            shape = Shape(self.learner, program, goals, given, planning if parts[2] else "if large")
+            shape = Shape(
+                self.learner, program, goals, given, planning if has_facts else "if large"
+            )
         self._shapes[key] = shape
         if len(self._shapes) > _MOST_KEPT:
             del self._shapes[next(iter(self._shapes))]

@@ -1,6 +1,8 @@
 """The keywords of a call to a neural model, sorted into settings and inputs."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from torch import Tensor
@@ -9,7 +11,7 @@ from plp.errors import PlpError
 from plp.inference.context import Context, Options
 from plp.syntax.goals import Given, Goal
 from plp.torch.facts import ExampleFacts
-from plp.torch.inputs import CallInputs
+from plp.torch.inputs import KEYWORDS, CallInputs
 from plp.torch.learner import Learner
 from plp.torch.targets import labels_of
 
@@ -37,6 +39,12 @@ class Method(NamedTuple):
 
 _MOST = 10_000_000
 _SETTINGS = {*Method._fields, *Options.__optional_keys__}
+
+
+@lru_cache(maxsize=256)
+def near_keyword(name: str) -> str:
+    """The keyword that the name of an input may be a slip for, or nothing."""
+    return "".join(get_close_matches(name, [*KEYWORDS, *_SETTINGS], 1, 0.8))
 
 
 class Call:

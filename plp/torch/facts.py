@@ -13,11 +13,11 @@ from plp.syntax.shapes import shaped
 from plp.terms import Term, Value, Var, as_value, indicator
 from plp.torch.networks import LOGITS, PROBABILITIES
 
-_TABLE, _DECLARED = "$facts", "$declared"
+_TABLE = "$facts"
 _CERTAIN, _PROBABILITIES, _LOGITS, _POSITIONS = range(4)  # What a table's numbers are.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Facts:
     """A fact `name(...)` for each row, which is a tuple of arguments or a single one.
 
@@ -32,6 +32,25 @@ class Facts:
     _: KW_ONLY
     logits: Tensor | None = None
     values: Sequence[Any] | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            self.rows = self.rows.tolist() if hasattr(self.rows, "tolist") else [*self.rows]
+            self.probabilities = None if self.probabilities is None else _tensor(self.probabilities)
+            self.logits = None if self.logits is None else _tensor(self.logits)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise PlpError(
+                f"the facts {self.name} need rows, and numbers for them: {error}"
+            ) from None
+        if self.logits is not None and not self.logits.is_floating_point():
+            self.logits = self.logits.float()
+
+
+def _tensor(numbers: Any) -> Tensor:
+    """A list of tensors is stacked, which keeps their gradients."""
+    if isinstance(numbers, (list, tuple)) and any(isinstance(x, (Tensor, list)) for x in numbers):
+        return torch.stack([*map(_tensor, numbers)])
+    return torch.as_tensor(numbers)
 
 
 ExampleFacts: TypeAlias = Facts | Goal | Iterable[Facts | Goal]
@@ -50,7 +69,7 @@ def described(
         if not isinstance(each, Facts) or not isinstance(each.name, str):
             hint = 'write it as text, as a plp.Term, or as Facts("name", rows)'
             raise PlpError(f"{each!r:.40} is not a fact", hint=hint)
-        listed = each.rows.tolist() if hasattr(each.rows, "tolist") else [*each.rows]
+        listed = [*each.rows]
         values = [] if each.values is None else [*each.values]
         numbers = each.probabilities if each.logits is None else each.logits
         if each.logits is not None and each.probabilities is not None:
@@ -71,11 +90,11 @@ def described(
 
 def clauses_of(items: list[Value]) -> list[Value]:
     """The clauses for what is `described`. A table's numbers are neural labels without networks."""
-    clauses: list[Value] = []
+    clauses: list[Value] = [
+        Term(":-", Term("unknown", "fail"))
+    ]  # An example may have no such facts.
     for at, item in enumerate(items):
         table: Any = shaped(item, _TABLE, 3)
-        if declared := shaped(item, _DECLARED, 1):
-            item = Term(":-", Term("dynamic", Term("/", *indicator(declared.args[0]))))
         if table is None:
             clauses.append(item)
             continue
@@ -95,16 +114,9 @@ def clauses_of(items: list[Value]) -> list[Value]:
     return clauses
 
 
-def declaration(name: str, arity: int) -> Value:
-    """An item that defines a predicate, with or without facts."""
-    return Term(_DECLARED, Term(name, *[0] * arity))
-
-
-def name_of(item: Value) -> str:
-    """The name of the predicate that an item is about, if it is a table or a fact."""
-    parts = shaped(item, _TABLE, 3) or shaped(item, "::", 2)
-    head = parts.args[parts.name == "::"] if parts else item
-    return head.name if isinstance(head, Term) else str(head)
+def table_names(items: list[Value]) -> list[str]:
+    tables = filter(None, (shaped(item, _TABLE, 3) for item in items))
+    return [indicator(table.args[0])[0] for table in tables]
 
 
 def _input_name(position: int, name: str) -> str:

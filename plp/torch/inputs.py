@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import default_collate
@@ -49,7 +50,8 @@ class CallInputs:
         self.named, self.sources, self.device = named, sources, like.device
         self.sizes: dict[str, int] = {}
         for name, data in named.items():
-            for leaf in leaves(data):
+            named[name] = data = mapped(_from_numpy, data)
+            for leaf in leaves(data) or [None]:
                 if isinstance(leaf, Tensor) and leaf.dim():
                     self.device = leaf.device
                 elif not isinstance(leaf, (list, tuple)):
@@ -57,6 +59,12 @@ class CallInputs:
                     raise PlpError(f"{name} must be {what}")
                 if self.sizes.setdefault(name, len(leaf)) != len(leaf):
                     raise PlpError(f"the entries of {name} differ in their numbers of examples")
+
+
+def _from_numpy(data: Data) -> Data:
+    if not isinstance(data, np.ndarray):
+        return data
+    return torch.tensor(data) if data.dtype.kind in "biuf" else data.tolist()
 
 
 class ExampleRows:

@@ -25,6 +25,7 @@ from plp.torch.exact import circuit_of
 from plp.torch.function import uncompiled
 from plp.torch.inputs import ExampleRows
 from plp.torch.learner import Learner
+from plp.torch.log_weights import LogWeights
 from plp.torch.networks import Networks, refuse_unused
 from plp.torch.predict import Prediction, predict
 from plp.torch.query import Query
@@ -98,7 +99,7 @@ class NeuralModel(nn.Module):
         With the reduction "none", its loss is infinite instead.
         """
         logs, groups = self._answered(call := self._call(goal, keywords), True)
-        if reduction != "none" and logs.sum().item() == -math.inf:
+        if reduction != "none" and (call.method.samples or logs.sum().item() == -math.inf):
             for example in sorted(at for group in groups for at in _impossible(group, call))[:1]:
                 raise _never(example, call)
         return reduced(-logs, reduction)
@@ -129,7 +130,8 @@ class NeuralModel(nn.Module):
         [(shape, group)] = self._batcher.for_each_shape(call, prepare, example)
         with torch.no_grad():
             self._batcher.run_networks([group])
-            weights = group.question.log_weights(group.rows, precise=True)[0].exp().tolist()
+            logs = LogWeights([group], self.learner, precise=True)
+            weights = logs.of(logs.places[0][0]).exp().tolist()
         parameters, learned = self.learner.weights.current(shape.program)
         clauses = bound_clauses(parameters.learned_clauses(learned), group.question, weights)
         return self.model.with_only(clauses)

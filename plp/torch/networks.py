@@ -169,12 +169,13 @@ class Wiring:
                     error.span = lineage.clause_span(lineage.choices.clause[choice])
                     raise
                 call.choices.setdefault(places, []).append(choice)
-        self.calls = [call for call in self._calls.values() if call.width != _EMBEDDING]
+        self.every = [*self._calls.values()]
+        self.calls = [call for call in self.every if call.width != _EMBEDDING]
         for call in self.calls:
             if CONSTANT not in call.inputs:
                 call.choices = dict(sorted(call.choices.items()))
         self.embeddings: dict[int, list[NetworkCall]] = {}
-        for call in self._calls.values():
+        for call in self.every:
             if call.width == _EMBEDDING:
                 self.embeddings.setdefault(call.stage, []).append(call)
 
@@ -196,6 +197,8 @@ class Wiring:
         return self._calls[kind], places
 
     def _input(self, value: Value) -> tuple[str, InputIndex]:
+        if isinstance(value, int) and value.bit_length() > 63:
+            raise ProgramError(f"{value} is too large for a tensor")
         if isinstance(value, (int, float)):
             return NUMBER, (value,)
         wrapped = shaped(value, "tensor", 1)

@@ -100,9 +100,10 @@ def _best_sums(total: LinearSum, group: ShapeGroup, call: Call) -> tuple[list[An
         floors[owners] = logs - _ROUNDING
         owners, prefixes, logs = _extended(total, group, call, _MOST_PREFIXES, floors)
     best = np.searchsorted(owners, np.arange(count))
-    like = group.rows.own[group.question.wiring.calls[0].name]
-    found = torch.from_numpy(logs[best]).to(like.device, torch.get_default_dtype())
-    return [*map(total.value, prefixes[best].tolist())], found
+    kinds = [each.dtype for each in group.question.tensors(group.rows)]
+    dtype = torch.float64 if torch.float64 in kinds else torch.float32
+    labels = [total.value(prefixes[at].tolist()) if logs[at] > -np.inf else None for at in best]
+    return labels, torch.from_numpy(logs[best]).to(dtype).to(group.rows.inputs.device)
 
 
 def _extended(
@@ -120,7 +121,7 @@ def _extended(
         logs = _logs_of_prefixes(total, group, call, owners, prefixes)
         order = np.lexsort((-logs, owners))
         ranks = np.arange(len(order)) - np.searchsorted(owners, owners)
-        order = order[(ranks < most) & (logs[order] >= floors[owners])]
+        order = order[(ranks == 0) | (ranks < most) & (logs[order] >= floors[owners])]
         owners, prefixes, logs = owners[order], prefixes[order], logs[order]
     return owners, prefixes, logs
 

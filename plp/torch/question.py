@@ -5,7 +5,6 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from plp.arrays import Ints
@@ -23,10 +22,10 @@ from plp.syntax.goals import Asked
 from plp.tasks.learning.labels import stand_ins
 from plp.tasks.learning.parameters import ParameterGroup, Parameters
 from plp.terms import Value
-from plp.torch.function import Guard, TapeFunction
+from plp.torch.function import Guard
 from plp.torch.inputs import ExampleRows
 from plp.torch.learner import Learner
-from plp.torch.networks import NetworkCall, Wiring, neural
+from plp.torch.networks import Wiring, neural
 from plp.torch.predictions import weights_on
 
 T = TypeVar("T")
@@ -37,12 +36,11 @@ Planning = Literal["if large", "if hard", "if slow"]
 _STEPS_AS_WRITTEN = 1 << 18
 
 
-class Weighed(NamedTuple):
-    """The slots on a tape of the weights of some outcomes, and the guards of their inputs."""
+class WeightLayout(NamedTuple):
+    """Some outcomes, and the position of each among the weights that one tensor gives."""
 
     outcomes: Slots
-    slots: Slots
-    guards: list[Guard]
+    positions: Slots
 
 
 class GroundQuestion:
@@ -62,17 +60,29 @@ class GroundQuestion:
         self.grounding = _grounded(program, goals, given, merged, budget, planning)
         self.lineage = self.grounding.lineage
         self.wiring = Wiring(self.lineage, learner.sources)
-        self._tuned: dict[int, list[ParameterGroup]] = {}  # By their number of weights.
+        self.outcome_count = int(self.lineage.choices.outcome_count())
+        tuned: dict[int, list[ParameterGroup]] = {}
         for group in Parameters(program, self.lineage, budget).distributions:
             if has_placeholders([*group.binding.values()]):
                 raise ProgramError("a t(...) weight depends on the name of a constant")
             if group.choices:
-                self._tuned.setdefault(len(group.labels.learned), []).append(group)
-        groups = [group for each in self._tuned.values() for group in each]
-        self._keys = learner.weights.keyed(program, groups)
+                tuned.setdefault(len(group.labels.learned), []).append(group)
+        # By their number of weights: the key of each learned distribution, and its free mass.
+        self.masses = {
+            width: dict(
+                zip(learner.weights.keyed(program, own), (x.labels.mass for x in own), strict=True)
+            )
+            for width, own in tuned.items()
+        }
         self.widths = [len(call.choices) * call.width for call in self.wiring.calls]
-        if groups or not self.widths:
-            self.widths.append(sum(len(group.labels.learned) for group in groups))
+        self.layouts = [
+            self._layout([(each, range(max(call.width, 2))) for each in call.choices.values()])
+            for call in self.wiring.calls
+        ]
+        if tuned or not self.widths:
+            self.widths.append(sum(width * len(own) for width, own in tuned.items()))
+            groups = [group for own in tuned.values() for group in own]
+            self.layouts.append(self._layout([(x.choices, x.labels.learned) for x in groups]))
         self._prepared: dict[Hashable, Any] = {}
 
     def prepared(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -82,42 +92,42 @@ class GroundQuestion:
         found: T = self._prepared[key]
         return found
 
-    def tensors(self, rows: ExampleRows, shared: bool = False) -> list[Tensor]:
-        """Once the networks have run. The weights have one row if they may be `shared`."""
+    def tensors(self, rows: ExampleRows) -> list[Tensor]:
+        """Once the networks have run."""
         tensors = [rows.own[call.name] for call in self.wiring.calls]
         if len(tensors) < len(self.widths):
-            weights = self._learner.weights.joined(self._keys)
-            tensors.append(weights.expand(1 if shared else len(rows.examples), -1))
-        if len(devices := {each.device for each in tensors}) > 1:
-            places = " and ".join(sorted(map(str, devices)))
-            hint = "move the model and all the tensors to one device"
-            raise PlpError(f"the predictions and weights are on {places}", hint=hint)
+            keys = [key for own in self.masses.values() for key in own]
+            tensors.append(self._learner.weights.joined(keys).expand(len(rows.examples), -1))
+        refuse_mixed_devices(tensors)
         return tensors
 
     def weights_on(self, tape: Tape) -> tuple[Slots, list[Guard]]:
         """Make the tensors the tape's next inputs, and return the slot of each outcome's weight."""
-        distinct, positions = np.unique(
-            np.asarray(self.lineage.choices.weight), return_inverse=True
-        )
-        weights, guards = tape.constants(distinct)[positions], list[Guard]()
-        for run in range(len(self.widths)):
-            outcomes, slots, more = self._weighed(run, tape)
-            weights[outcomes] = slots
+        learner, runs, guards = self._learner, list[Slots](), list[Guard]()
+        for call in self.wiring.calls:
+            kind = call.width, call.takes_logits(learner.logits), call.source(learner.networks)
+            rows, more = weights_on(tape, len(call.choices), *kind)
+            runs.append(rows.ravel())
             guards += more
+        tuned = [slots_of([])]
+        for width, masses in self.masses.items():
+            shares, _ = weights_on(tape, len(masses), width, True, "t(_)")
+            tuned.append(tape.products(shares, tape.constants([*masses.values()])[:, None]).ravel())
+        weights = np.empty(self.outcome_count, np.int32)
+        for (outcomes, positions), slots in zip(
+            self.layouts, [*runs, np.concatenate(tuned)], strict=False
+        ):
+            weights[outcomes] = slots[positions]
+        distinct, among = np.unique(self.fixed[1], return_inverse=True)
+        weights[self.fixed[0]] = tape.constants(distinct)[among]
         return weights, guards
 
-    def log_weights(self, rows: ExampleRows, precise: bool = False) -> Tensor:
-        """For each example, the logarithm of each outcome's weight. `precise` ones are doubles."""
-        (functions, fixed, order), count = self._normalisers, len(rows.examples)
-        tensors, parts = self.tensors(rows, shared=True), list[Tensor]()
-        for at, ((function, size), tensor) in enumerate(zip(functions, tensors, strict=True)):
-            examples = rows.examples if at < len(self.wiring.calls) else [0]
-            tensor = tensor.cpu().double() if precise else tensor
-            parts += function(examples, [(len(examples), size)], tensor)
-        parts.append(fixed.to(parts[0]))
-        return torch.cat([each.expand(count, -1) for each in parts], 1).index_select(
-            1, order.to(parts[0].device)
-        )
+    @cached_property
+    def fixed(self) -> tuple[np.ndarray, np.ndarray]:
+        """The outcomes that no tensor weighs, and their weights."""
+        weighed = np.concatenate([each.outcomes for each in self.layouts])
+        outcomes = np.delete(np.arange(self.outcome_count), weighed)
+        return outcomes, np.asarray(self.lineage.choices.weight)[outcomes]
 
     def atom(self, bodies: list[list[int]]) -> int:
         """A literal that holds where one of the bodies does."""
@@ -130,46 +140,21 @@ class GroundQuestion:
             self.lineage.close_rule(atom, NO_CLAUSE)
         return atom
 
-    @cached_property
-    def _normalisers(self) -> tuple[list[tuple[TapeFunction, int]], Tensor, Tensor]:
-        """A function for each tensor, the fixed weights, and the place of each outcome in those."""
-        functions, own = [], np.asarray(self.lineage.choices.weight)
-        order, placed = np.full(len(own), -1), 0
-        for run, width in enumerate(self.widths):
-            outcomes, slots, guards = self._weighed(run, tape := Tape())
-            distinct, positions = np.unique(slots, return_inverse=True)
-            function = TapeFunction(tape, [width], [distinct], True, Budget(), 0.0, guards)
-            functions.append((function, len(distinct)))
-            order[outcomes], placed = placed + positions, placed + len(distinct)
-        fixed = np.flatnonzero(order < 0)
-        order[fixed] = placed + np.arange(len(fixed))
-        return functions, torch.from_numpy(own[fixed]).log(), torch.from_numpy(order)
-
-    def _weighed(self, run: int, tape: Tape) -> Weighed:
-        bounds, calls = slots_of(self.lineage.choices.bounds), self.wiring.calls
-        if run < len(calls):
-            return self._predicted(calls[run], tape, bounds)
-        outcomes, slots = [slots_of([])], [slots_of([])]
-        for width, groups in self._tuned.items():
-            shares, _ = weights_on(tape, len(groups), width, True, "t(_)")
-            shares = tape.products(
-                shares, tape.constants([each.labels.mass for each in groups])[:, None]
-            )
-            choices, owners = _with_owners([each.choices for each in groups])
-            heads = slots_of([each.labels.learned for each in groups])
-            outcomes.append((bounds[choices, None] + heads[owners]).ravel())
-            slots.append(shares[owners].ravel())
-        return Weighed(np.concatenate(outcomes), np.concatenate(slots), [])
-
-    def _predicted(self, call: NetworkCall, tape: Tape, bounds: Slots) -> Weighed:
-        logits, source = (
-            call.takes_logits(self._learner.logits),
-            call.source(self._learner.networks),
+    def _layout(self, distributions: list[tuple[list[int], Sequence[int]]]) -> WeightLayout:
+        """From the choices that share each distribution, and the outcomes that it weighs."""
+        bounds, outcomes, positions, first = (
+            self.lineage.choices.bounds,
+            list[int](),
+            list[int](),
+            0,
         )
-        rows, guards = weights_on(tape, len(call.choices), call.width, logits, source)
-        choices, owners = _with_owners([*call.choices.values()])
-        outcomes = bounds[choices, None] + np.arange(rows.shape[1], dtype=np.int32)
-        return Weighed(slots_of(outcomes.ravel()), rows[owners].ravel(), guards)
+        for choices, heads in distributions:
+            outcomes += [
+                start + head for start in map(bounds.__getitem__, choices) for head in heads
+            ]
+            positions += [*range(first, first + len(heads))] * len(choices)
+            first += len(heads)
+        return WeightLayout(slots_of(outcomes), slots_of(positions))
 
 
 class ShapeGroup(NamedTuple):
@@ -204,10 +189,11 @@ def _grounded(
     return grounding
 
 
-def _with_owners(lists: list[list[int]]) -> tuple[Slots, Slots]:
-    """All the members of some lists, and the list that each is from."""
-    owners = np.repeat(np.arange(len(lists), dtype=np.int32), [*map(len, lists)])
-    return slots_of([member for each in lists for member in each]), owners
+def refuse_mixed_devices(tensors: list[Tensor]) -> None:
+    if len(devices := {each.device for each in tensors}) > 1:
+        places = " and ".join(sorted(map(str, devices)))
+        hint = "move the model and all the tensors to one device"
+        raise PlpError(f"the predictions and weights are on {places}", hint=hint)
 
 
 def _stand_ins(labels: list[Value]) -> list[float] | None:

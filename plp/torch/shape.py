@@ -53,8 +53,7 @@ class Shape:
 
     @cached_property
     def sum(self) -> LinearSum | None:
-        is_worth_trying = len(self.goals) == 1 and self._planning == "if large"
-        return linear_sum(self.program, self.goals[0].term) if is_worth_trying else None
+        return linear_sum(self.program, self.goals[0].term) if len(self.goals) == 1 else None
 
     def answers(self, merged: bool, rows: ExampleRows, budget: Budget) -> ShapeGroup:
         """A column for each answer or, if they are `merged`, for each goal."""
@@ -119,11 +118,14 @@ class Shape:
     def _of_pattern(
         self, pattern: Pattern, labels: list[list[Value]], rows: ExampleRows, budget: Budget
     ) -> Iterator[ShapeGroup]:
-        if self.sum and pattern is True:
-            digits = np.array([self.sum.digits(value) for [value] in labels])
-            yield self.digit_by_digit(digits, rows, budget)
-        elif self.sum:
+        if self.sum and isinstance(labels[0][0], Var):
             yield self.answers(True, rows, budget)
+        elif self.sum:
+            digits = np.array([self.sum.digits(value) for [value] in labels])
+            picks = [0 if self.sum.admits(value) else -1 for [value] in labels]
+            yield self.digit_by_digit(digits, rows, budget)._replace(
+                picks=picks if -1 in picks else None
+            )
         elif self._grounds_all_answers(labels[0], budget):
             group, classes = self._classes(pattern, rows, budget)
             yield group._replace(picks=[*map(classes.position, labels)])

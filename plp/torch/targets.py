@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any, TypeAlias
 
+import torch
+from torch import Tensor
+
 from plp.arrays import ints_of
 from plp.errors import PlpError
 from plp.terms import Term, Value, Var, as_value, flatten, is_ground
@@ -14,7 +17,8 @@ from plp.torch.question import GroundQuestion
 Pattern: TypeAlias = "bool | tuple[Any, ...]"
 
 _ROUNDING = 1e-12  # Answers as close as this are one number, which was computed in two ways.
-_TOLERANCE = 1e-6  # A label may have been kept in single precision.
+_NOISE = 1e-14  # What is left where numbers near 1 cancel.
+_TOLERANCE = 2e-7  # A label may have been kept in single precision.
 
 
 def labels_of(target: Any) -> list[Any]:
@@ -24,6 +28,10 @@ def labels_of(target: Any) -> list[Any]:
         if len({*map(len, columns.values())}) != 1:
             raise PlpError("each variable of the target needs a value for each example")
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if isinstance(target, Tensor) and target.is_floating_point():
+        if (target.abs() > 2 / torch.finfo(target.dtype).eps).any():
+            message = f"the target has numbers that are too large to be exact in {target.dtype}"
+            raise PlpError(message, hint="pass integers, or a list with None for what is unknown")
     labels = target.tolist() if hasattr(target, "tolist") else target
     if not isinstance(labels, (list, tuple)):
         raise PlpError(f"the target is {target!r:.40}, not a label for each example")
@@ -152,6 +160,6 @@ def _number(part: Any) -> float | None:
 
 
 def _are_close(one: float, other: float, tolerance: float) -> bool:
-    """Whole numbers are close only to those with a fraction, and small ones as if they were 1."""
+    """Whole numbers are close only to those with a fraction."""
     has_fraction = bool(one % 1 or other % 1)
-    return has_fraction and abs(one - other) <= tolerance * max(1, abs(one))
+    return has_fraction and abs(one - other) <= tolerance * abs(one) + _NOISE

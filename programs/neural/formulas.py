@@ -62,6 +62,8 @@ def reader(classes, width):
 
 
 def train(steps, symbols):
+    if symbols % 2 == 0:
+        raise SystemExit("a formula has an odd number of symbols")
     training, held_out = (each + operators(500) for each in digits())
     test_images, test_values = formulas(held_out, 300, symbols)
     networks = {"digits": reader(10, 32), "operators": reader(4, 4)}
@@ -83,7 +85,7 @@ def train(steps, symbols):
 
 
 def main(arguments=None):
-    return run(train, __doc__, 2000, arguments, symbols=7)
+    return run(train, __doc__, 1500, arguments, symbols=7)
 
 
 if __name__ == "__main__":

@@ -112,7 +112,7 @@ def solved(model, stories):
 
 
 def main(arguments=None):
-    return run(train, __doc__, 800, arguments, stories=3000)
+    return run(train, __doc__, 400, arguments, stories=3000)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def lines(neighbours, side):
     free, found = set(neighbours), []
     while len(found) < max(2, side // 2):
         line = [random.choice(sorted(free))]
-        for _ in range(random.randint(1, side * side // 5)):
+        for _ in range(random.randint(1, max(1, side * side // 5))):
             if options := [each for each in neighbours[line[-1]] if each in free - {*line}]:
                 line.append(random.choice(options))
         if len(line) > 1:
@@ -67,6 +67,8 @@ def network():
 
 
 def train(steps, side):
+    if side < 2:
+        raise SystemExit("a grid has a side of at least 2")
     random.seed(torch.initial_seed())
     (cell, gap, joined), (test_cell, test_gap, truth) = pictures(4000, side), pictures(400, side)
     between = [(at, *each) for at, each in enumerate(gaps(side))]
@@ -83,7 +85,7 @@ def train(steps, side):
 
 
 def main(arguments=None):
-    return run(train, __doc__, 600, arguments, side=8)
+    return run(train, __doc__, 300, arguments, side=8)
 
 
 if __name__ == "__main__":

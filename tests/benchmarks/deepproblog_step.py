@@ -15,11 +15,15 @@ from problog.logic import Constant, Term
 
 
 class Rows:
+    current = 0  # The approximate engine leaves `row` as it is, and takes one example at a time.
+
     def __init__(self, tensor):
         self.tensor = tensor
 
     def __getitem__(self, indices):
-        return self.tensor[tuple(map(int, indices))]
+        return self.tensor[
+            tuple(Rows.current if str(each) == "row" else int(each) for each in indices)
+        ]
 
 
 def main():
@@ -37,9 +41,13 @@ def main():
         for row, goal in enumerate(goals)
     ]
 
+    def solved():
+        for Rows.current, batch in enumerate([[each] for each in queries] if top_k else [queries]):
+            yield from model.solve(batch)
+
     def step():
         start = time.perf_counter()
-        answers = [sum(each.result.values()) for each in model.solve(queries)]
+        answers = [sum(each.result.values()) for each in solved()]
         loss = -torch.stack([*map(torch.as_tensor, answers)]).log().mean()
         if loss.requires_grad:
             loss.backward()

@@ -148,17 +148,23 @@ def step(task, python, limit):
     (text, goal, keywords), networks, inputs, peer = TASKS[task](int(task.split("-")[1]))
     model = NeuralModel(plp.parse(text), networks)
     model.declare()
-    ours = seconds(lambda: model.semantic_loss(goal, **keywords, **inputs).backward())
-    line = f"{task}: plp {ours * 1e3:.1f} ms"
+
+    def ours(**method):
+        return model.semantic_loss(goal, **keywords | method, **inputs)
+
+    own = seconds(lambda: ours().backward())
+    line = f"{task}: plp {own * 1e3:.1f} ms"
     for name, top_k in [("exact", 0), ("approximate", TOP_K)] if python else []:
         found = their_step(python, limit, top_k, (peer[0], networks, inputs, peer[1]))
         if isinstance(found, str):
             line += f"; {name} {found}"
             continue
-        line += f"; {name} {found[1] * 1e3:,.0f} ms, {found[1] / ours:,.0f}x"
+        same = own if top_k else seconds(lambda: ours(top_k=None).backward())
+        line += (
+            f"; {name} {found[1] * 1e3:,.0f} ms against {same * 1e3:.1f}: {found[1] / same:,.0f}x"
+        )
         if networks and not top_k:
-            loss = model.semantic_loss(goal, **keywords | {"top_k": None}, **inputs)
-            torch.testing.assert_close(loss.item(), found[0], rtol=1e-4, atol=0)
+            torch.testing.assert_close(ours(top_k=None).item(), found[0], rtol=1e-4, atol=0)
     print(line, flush=True)
 
 

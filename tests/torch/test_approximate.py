@@ -156,3 +156,12 @@ def test_a_limit_offers_the_approximations():
 def test_mistakes_are_named(keywords, message):
     with pytest.raises(plp.PlpError, match=message):
         neural(DIGITS)("digit(a, 1)", a=torch.tensor([1]), **keywords)
+
+
+@pytest.mark.parametrize("method", [{"top_k": 2}, {"samples": 5}])
+def test_nan_is_refused_and_an_empty_batch_is_not(method):
+    model, scores = neural(DIGITS, logits=True, **method), torch.zeros(2, 3)
+    assert model("digit(a, 1)", a=scores[:0].numpy()).shape == (0,)
+    scores[1, 0] = math.nan
+    with pytest.raises(plp.PlpError, match=r"in example 1, .* NaN"):
+        model("digit(a, 1)", a=scores)

@@ -144,3 +144,26 @@ def test_a_bound_example_is_an_ordinary_model(device):
 def test_mistakes_are_named(facts, message):
     with pytest.raises(plp.PlpError, match=message):
         neural("q :- edge(_, Y), Y > 0.")("q", facts=facts)
+
+
+def test_an_example_without_facts_does_not_depend_on_the_others():
+    model = neural(PATHS + " r :- last([1, 2], 2).")
+    assert model("path(a, b)", facts=[[]], log=False).tolist() == [0]
+    assert model("r", facts=[[], "last(a, b)"], log=False).tolist() == [1, 0]
+    with pytest.raises(plp.PlpError, match="unknown predicate edge/2"):
+        model(["path(a, b)"])
+    with pytest.warns(UserWarning, match="nothing reads the facts egde"):
+        model("path(a, b)", facts=[Facts("egde", ["a"])])
+
+
+def test_facts_take_iterators_lists_of_tensors_and_whole_logits():
+    model, p = neural(PATHS), torch.tensor(0.5, requires_grad=True)
+    facts = [
+        Facts("edge", zip("ab", "bc", strict=True), [p, p]),
+        Facts("edge", [("a", "c")], logits=[0]),
+    ]
+    for _ in range(2):
+        assert (found := model("path(a, c)", facts=facts, log=False)).tolist() == [0.25, 0.5]
+    assert torch.autograd.grad(found.sum(), p) == (1,)
+    with pytest.raises(plp.PlpError, match="need rows"):
+        Facts("edge", 5)

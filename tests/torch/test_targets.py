@@ -177,3 +177,26 @@ def test_predict_gives_the_likeliest_label(goal, label, expected, method):
 def test_mistakes_are_named(goal, label, message):
     with pytest.raises(plp.PlpError, match=message):
         neural(PAIRS).semantic_loss(goal, x=X, target=label)
+
+
+def test_a_sum_reads_what_it_does_not_count_and_refuses_what_it_cannot_be():
+    text = "dot([], [], 0). dot([W|Ws], [X|Xs], S) :- d(X, D), dot(Ws, Xs, R), S is R + W * D."
+    model = neural(f"nn(net, [X], Y, {[*range(10)]}) :: d(X, Y). {text}")
+    goal, x = "dot([1, 2, 0, 3], [x(0), x(1), x(2), x(3)], {})", torch.full((1, 4, 10), 0.1)
+    assert model.bind(goal.format(10), x=x).probability(goal.format(10)) == pytest.approx(0.013)
+    assert model(goal.format("_Sum"), x=x).item() == pytest.approx(0, abs=1e-6)
+    assert model(goal.format("S"), x=x, target=[[4, None]]).isneginf()
+    assert model.predict(goal.format("S"), x=x, facts=[[]]).labels[0] in range(24, 31)
+    for method in ({}, {"samples": 9}):
+        with pytest.raises(plp.EvidenceError, match="holds in no world"):
+            model.semantic_loss(goal.format("S"), x=x, target=[99], **method)
+
+
+def test_near_numbers_are_told_apart():
+    model = neural("0.2::v(1.0e-13); 0.3::v(2.0e-13); 0.5::v(1000000).")
+    found = model("v(X)", target=[1e-13, 1000000.9], log=False)
+    assert found.tolist() == pytest.approx([0.2, 0])
+    with pytest.raises(plp.PlpError, match="too large to be exact"):
+        model("v(X)", target=torch.tensor([123456789.0]))
+    with pytest.warns(UserWarning, match="did you mean target"):
+        model("v(X)", targets=[3])
