@@ -127,7 +127,7 @@ class NeuralModel(nn.Module):
                 return shape, shape.digit_by_digit(digits, rows, call.context.budget)
             return shape, shape.answers(False, rows, call.context.budget)
 
-        [(shape, group)] = self._batcher.for_each_shape(call, prepare, example)
+        [(shape, group)] = self._batcher.shapes.for_each(call, prepare, example)
         with torch.no_grad():
             self._batcher.run_networks([group])
             logs = LogWeights([group], self.learner, precise=True)

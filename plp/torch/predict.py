@@ -41,7 +41,7 @@ def predict(batcher: ShapeBatcher, call: Call) -> Prediction:
             circuit_of(group, True, call.context)
         return group, candidates
 
-    prepared = [*batcher.for_each_shape(call, prepare)]
+    prepared = [*batcher.shapes.for_each(call, prepare)]
     groups, labels, logs = [group for group, _ in prepared], [None] * call.count, []
     batcher.run_networks(groups)
     for group, candidates in prepared:

@@ -39,7 +39,7 @@ class Query(nn.Module):
         self._given = conditions(keywords.pop("given"), batcher.model.operators)
         self._limits = {name: keywords[name] for name in keywords.keys() - {"watch", "memo"}}
         call = self._call(keywords)
-        [shape] = batcher.for_each_shape(call, lambda shape, _: shape)
+        [shape] = batcher.shapes.for_each(call, lambda shape, _: shape)
         if shape.sum and shape.names and not merged:  # Its answers may be too many to list.
             call.labels = [shape.sum.least]
         [group] = batcher.groups(call, merged, log, warns=False)
@@ -56,7 +56,7 @@ class Query(nn.Module):
                 shape.answers(self._merged, rows, call.context.budget).question
             )
 
-        [found] = self._batcher.for_each_shape(call, terms)
+        [found] = self._batcher.shapes.for_each(call, terms)
         return term_map(found, [*range(len(found))], self._batcher.model.operators)
 
     def forward(self, /, **keywords: Any) -> Tensor:

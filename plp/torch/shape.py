@@ -96,10 +96,8 @@ class Shape:
         if not self.names:
             question = self.answers(True, rows, budget).question
             holds = question.grounding.answers[0]
-            return ShapeGroup(question, rows, "truth", ints_of([negate(holds), holds])), [
-                False,
-                True,
-            ]
+            group = ShapeGroup(question, rows, "truth", ints_of([negate(holds), holds]))
+            return group, [False, True]
         group, classes = self._classes(True, rows, budget)
         return group, classes.values
 

@@ -300,3 +300,10 @@ def test_a_plain_program_does_not_load_the_dialect():
     script = "import sys, plp; plp.parse('0.5::capital.').query('capital'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], env=ENVIRONMENT, text=True)
     assert "plp.grounding.loader" in loaded and "cplint" not in loaded
+
+
+def test_a_table_of_facts_reads_as_single_facts_do():
+    rows = ["e(1, a):0.5.", "e(2, a) : 0.25 .", "e(3, X):0.5.", "e(4, a):0.9999999.", "e(2,a):0.2."]
+    text = ":- use_module(library(pita)).\n:- pita.\n:- begin_lpad.\n{}\n:- end_lpad.\n"
+    answers = plp.parse(text.format("\n".join(rows))).query("e(I, a)")
+    assert [*answers.values()] == pytest.approx([0.5, 0.4, 0.5, 1], rel=1e-12)

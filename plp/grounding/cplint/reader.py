@@ -3,6 +3,7 @@
 The operators are private to the source, so the program is still listed with the standard ones.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -31,6 +32,7 @@ _OPERATORS = [
     (900, "fx", "<-"),
     (900, "xfx", "<-"),
 ]
+_ANNOTATED_FACT = re.compile(r"\s*([a-z]\w*\([\w, ]+\)) *: *(0\.\d{1,15}) *\.(?=\s)", re.ASCII)
 _CONDITIONALS = (("if", 1), ("elif", 1), ("else", 0), ("endif", 0))
 
 
@@ -78,7 +80,7 @@ class SwiReader:
         while not parser.at_end():
             statement = scanner.clause(parser.position)
             if statement is None:
-                statement = self._parsed()
+                statement = self._annotated_fact() or self._parsed()
             else:
                 parser.position = scanner.position
             try:
@@ -92,6 +94,15 @@ class SwiReader:
         if self._blocks:
             span = Span(self._source, self._blocks[-1][0])
             raise ProgramError("this :- if has no :- endif", span)
+
+    def _annotated_fact(self) -> Term | None:
+        """A short cut past the grammar for data, such as `edge(a, b):0.3.`"""
+        match = _ANNOTATED_FACT.match(self._source.text, self._parser.position)
+        head = match and FlatScanner(f"{match[1]}.", self._operators).clause(0)
+        if not (match and head):
+            return None
+        head.offset, self._parser.position = match.start(1), match.end()
+        return compound(":", (head, float(match[2])), head.offset)
 
     def _parsed(self) -> Term | None:
         parser, start, errors = self._parser, self._parser.position, list[ParseError]()

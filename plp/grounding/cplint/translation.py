@@ -26,7 +26,7 @@ from plp.limits import Budget
 from plp.syntax.shapes import Indicator, as_goal, operands, shaped, subgoals
 from plp.syntax.statements import Statement, defined_by, listed
 from plp.syntax.writer import shown
-from plp.terms import Term, Value, indicator, is_ground
+from plp.terms import Term, Value, compound, indicator, is_ground
 
 _STEPS_PER_STATEMENT = 20
 _DEFAULTS: dict[str, Any] = {
@@ -109,6 +109,9 @@ class _Translation:
 
     def add(self, statement: Term) -> None:
         self._offset = statement.offset
+        if self._is_more_data(statement):
+            self._statements.append(compound("::", statement.args[::-1], self._offset))
+            return
         if indicator(statement) in ((":-", 1), ("?-", 1)):
             statements = self._directive(statement.args[0])
         elif indicator(statement) in (("map_query", 1), ("abducible", 1)):
@@ -121,6 +124,14 @@ class _Translation:
                 assert isinstance(marked.args[0], Term)
                 marked.args[0].offset = each.offset
         self._statements += statements
+
+    def _is_more_data(self, statement: Term) -> bool:
+        """Whether it is one more `Fact:Probability` of the block, which needs nothing noted."""
+        if statement.name != ":" or len(statement.args) != 2 or not self._is_in_block:
+            return False
+        fact, label = statement.args
+        is_plain = type(label) is float and 0 <= label < 1 - self._settings["epsilon_parsing"]
+        return is_plain and indicator(fact) in self._in_block and is_ground(fact)
 
     def finish(self) -> list[Term]:
         for name, arity in self._in_block & self._outside.keys() if self._is_pita else ():
@@ -362,7 +373,10 @@ class _Translation:
                 if cause := need(each.args[1]):
                     needs.setdefault(indicator(each.args[0]), cause)
         for each in self._statements:
-            goal = each.args[0] if shaped(each, ":-", 1) else "true"
+            if not shaped(each, ":-", 1):
+                kept.append(each)
+                continue
+            goal = each.args[0]
             later = shaped(goal, "initialization", 1) or shaped(goal, "initialization", 2)
             if cause := need(later.args[0] if later else goal):
                 self._offset = each.offset
