@@ -120,6 +120,8 @@ def restored(value: Value, constants: list[Value]) -> Value:
 
 def with_placeholders(value: Value, constants: list[Value]) -> Value:
     """The inverse of `restored`."""
+    if isinstance(value, list) and all(type(each) in (str, int, float) for each in value):
+        return [f"${constants.index(each)}" if each in constants else each for each in value]
     flat, own = flatten(value), {flatten(each): f"${at}" for at, each in enumerate(constants)}
     lengths, parts, at = sorted({*map(len, own)}, reverse=True), list[object](), 0
     while at < len(flat):

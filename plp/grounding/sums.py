@@ -5,10 +5,13 @@ left unknown shows that its value is linear in them. They can then be added colu
 school, and each digit of the total checked as soon as it is known. That takes few states.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, count, islice
 from math import gcd, prod
+from operator import mul
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from plp.grounding.builtins.catalogue import builtin_indicators
 from plp.grounding.clauses.code import INHIBITORS, key_of
@@ -79,19 +82,15 @@ class LinearSum:
         self.radices = [step for step in self._steps if isinstance(step, int)]
         self.width = max(self.radices) + 1  # No sum has a digit of the last value.
 
-    def admits(self, value: object) -> bool:
-        """Whether it is a whole number between the least and the greatest sum."""
-        return isinstance(value, int) and 0 <= value - self.least <= self._most
-
-    def digits(self, value: Any) -> list[int]:
-        """The digits of a label. One that is not admitted gets digits that no sum has."""
-        if not self.admits(value):
-            return [self.width - 1] * len(self.radices)
-        rest, digits = value - self.least, []
-        for radix in self.radices:
-            rest, digit = divmod(rest, radix)
-            digits.append(digit)
-        return digits
+    def digits(self, labels: Sequence[Any]) -> np.ndarray:
+        """A row for each label. One that is out of range gets digits that no sum has."""
+        gains = [each - self.least if type(each) is int else -1 for each in labels]
+        kind = np.int64 if self._most < 1 << 59 else object
+        column = np.array([each if 0 <= each <= self._most else -1 for each in gains], kind)[
+            :, None
+        ]
+        units = np.array([*accumulate([1, *self.radices[:-1]], mul)], kind)
+        return np.where(column < 0, self.width - 1, column // units % self.radices).astype(np.int64)
 
     def value(self, digits: list[int]) -> int:
         return self.least + sum(digit * prod(self.radices[:at]) for at, digit in enumerate(digits))
@@ -101,7 +100,7 @@ class LinearSum:
 
         Digit i of the label is then the one that `LABEL_DIGIT(i, Digit)` gives.
         """
-        known = self.digits(self.total)
+        [known] = self.digits([self.total]).tolist()
         old, new, places, bodies = Var("Old"), Var("New"), count(), list[list[Value]]()
         for step in self._steps:
             if isinstance(step, int):

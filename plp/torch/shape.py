@@ -83,10 +83,12 @@ class Shape:
             false, true = (group := self.candidates(rows, budget)[0]).literals
             yield group._replace(key="labels", literals=ints_of([false, true, TRUE]), picks=picks)
             return
-        values = [values_of(label, self.names) for label in labels]
+        if self.sum and {*map(type, labels)} == {int}:
+            yield self._of_sum(self.sum, labels, rows, budget)
+            return
         patterns: dict[Pattern, dict[int, Any]] = {}
-        for row, (label, constants) in enumerate(zip(values, rows.constants, strict=True)):
-            own = with_placeholders(label, constants) if constants else label
+        for row, (label, constants) in enumerate(zip(labels, rows.constants, strict=True)):
+            own = with_placeholders(values_of(label, self.names), constants)
             patterns.setdefault(pattern_of(own), {})[row] = own
         for pattern, members in patterns.items():
             yield from self._of_pattern(pattern, [*members.values()], rows.some([*members]), budget)
@@ -119,11 +121,7 @@ class Shape:
         if self.sum and isinstance(labels[0][0], Var):
             yield self.answers(True, rows, budget)
         elif self.sum:
-            digits = np.array([self.sum.digits(value) for [value] in labels])
-            picks = [0 if self.sum.admits(value) else -1 for [value] in labels]
-            yield self.digit_by_digit(digits, rows, budget)._replace(
-                picks=picks if -1 in picks else None
-            )
+            yield self._of_sum(self.sum, [value for [value] in labels], rows, budget)
         elif self._grounds_all_answers(labels[0], budget):
             group, classes = self._classes(pattern, rows, budget)
             yield group._replace(picks=[*map(classes.position, labels)])
@@ -136,6 +134,13 @@ class Shape:
                 yield ShapeGroup(
                     question, rows.some(members), "answers", question.grounding.answers
                 )
+
+    def _of_sum(
+        self, total: LinearSum, labels: list[Any], rows: ExampleRows, budget: Budget
+    ) -> ShapeGroup:
+        group = self.digit_by_digit(digits := total.digits(labels), rows, budget)
+        picks = np.where(digits[:, 0] == total.width - 1, -1, 0)
+        return group._replace(picks=picks.tolist()) if picks.any() else group
 
     def _classes(
         self, pattern: Pattern, rows: ExampleRows, budget: Budget

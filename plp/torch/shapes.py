@@ -29,6 +29,7 @@ class ShapeCache:
         self._program, self._learner = program, learner
         self._shapes: dict[Flat, Shape] = {}
         self._asked = lru_cache(_MOST_KEPT)(lambda text: asked(text, program.operators))
+        self._renamed = lru_cache(_MOST_KEPT)(lambda key, kept: self._renamer.renamed(key, kept))
 
     def for_each(
         self, call: Call, work: Callable[[Shape, ExampleRows], T], only: int | None = None
@@ -67,10 +68,11 @@ class ShapeCache:
         self, call: Call, keys: list[Flat], examples: Iterable[int], renames: bool
     ) -> dict[Flat, ExampleRows]:
         members: dict[Flat, dict[int, list[Value]]] = {}
+        kept = frozenset(name for name in call.inputs.named if not name.startswith("$"))
         for example in examples:
             key, constants = keys[example], list[Value]()
             if renames:
-                key, constants = self._renamer.renamed(key, call.inputs.named)
+                key, constants = self._renamed(key, kept)
             members.setdefault(key, {})[example] = constants
         return {
             key: ExampleRows(call.inputs, [*each], [*each.values()])

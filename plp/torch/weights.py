@@ -52,7 +52,8 @@ class Weights(nn.Module):
         return keys
 
     def joined(self, keys: list[str]) -> Tensor:
-        return torch.cat([self.get_buffer("like"), *(self.logits[key] for key in keys)])
+        own: dict[str, Any] = self.logits._parameters  # Its own lookup takes ten times as long.
+        return torch.cat([self.get_buffer("like"), *map(own.__getitem__, keys)])
 
     def current(self, program: Program) -> tuple[Parameters, list[float]]:
         """All the parameters so far, and their values."""

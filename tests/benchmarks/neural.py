@@ -31,7 +31,7 @@ from tests.benchmarks.beside_klay import best_of_klay, seconds
 EXAMPLES = Path(__file__).parents[2] / "programs/neural"
 BATCH, TOP_K = 32, 3
 
-# A column at a time, which both peers need. The sum's digits are an input.
+# Both peers need the sum written a column at a time. For KLay, its digits are an input.
 COLUMNS = """
 nn(reader, [Image], D, [0,1,2,3,4,5,6,7,8,9]) :: digit(Image, D).
 nn(known, [total(I)], D, [0,1,2,3,4,5,6,7,8,9]) :: written(I, D).
@@ -136,6 +136,7 @@ TASKS = {
     "formulas-3": formulas,
     "formulas-7": formulas,
     "pathfinder-2": pathfinder,
+    "pathfinder-3": pathfinder,
     "pathfinder-8": pathfinder,
     "kinship-2": kinship,
     "kinship-3": kinship,
@@ -193,36 +194,35 @@ def their_step(python, limit, top_k, job):
 
 def circuit_beside_klay(places, rows, device, compiled):
     """From the probabilities and the sums, to the gradient. plp also checks and normalises them."""
-    sums = torch.randint(10**places, (2, rows)).sum(0)
-    query = NeuralModel(plp.parse(source("addition"))).query(import_module("addition").goal(places))
+    sums = torch.randint(10**places, (2, rows, 1)).sum(0)
+    total = (sums // 10 ** torch.arange(places + 1) % 10).to(device)
+    model, goal = plp.parse(COLUMNS), f"adds_up({places})"
+    query = NeuralModel(model).query(goal)
     a, b = (torch.randn(rows, places, 10, device=device).softmax(2).requires_grad_() for _ in "ab")
 
     def run():
-        logs = query(a=a, b=b, target=sums)
+        logs = query(a=a, b=b, total=total)
         return logs, torch.autograd.grad(logs.sum(), [a, b])
 
-    program, goal = plp.parse(COLUMNS).program, f"adds_up({places})"
-    grounding = grounded(program, [goal], None, True, Budget(), lambda _: [0.1] * 10)
+    grounding = grounded(model.program, [goal], None, True, Budget(), lambda _: [0.1] * 10)
     lineage = grounding.lineage
     circuit, answers = compile_queries(
         lineage, grounding.answers, grounding.evidence, Budget(), "auto"
     )
-    # KLay's columns are the digits of a, b and the total, in that order, each from the lowest.
+    # KLay's columns are the digits of a, b and the total, in that order.
     inputs = [lineage.symbols.labels(at)[0].args[1][0] for at in range(lineage.choices.count())]
     firsts = [
         10 * (["a", "b", "total"].index(each.name) * places + each.args[0]) for each in inputs
     ]
     for leaf, outcome in enumerate(circuit.leaf_outcome.to_list()):
         circuit.leaf_outcome[leaf] = firsts[outcome // 10] + outcome % 10
-    total = (sums[:, None] // 10 ** torch.arange(places + 1) % 10).to(device)
 
     def lay_out(a, b):
         return torch.cat([a, b, nn.functional.one_hot(total, 10)], dim=1).flatten(1)
 
     logs, ours = run()[0].detach(), seconds(run, device)
     circuit, root = trimmed(circuit, answers.node[0])
-    numbers = [each.detach().flip(1).requires_grad_() for each in (a, b)]
-    klay, way = best_of_klay(circuit, root, numbers, lay_out, logs, [], compiled)
+    klay, way = best_of_klay(circuit, root, [a, b], lay_out, logs, [], compiled)
     times = f"plp {ours * 1e3:.3f} ms, KLay {klay * 1e3:.3f} ms ({way}): {klay / ours:.1f}x"
     print(f"circuit, {places} digits, {rows} rows: {times}", flush=True)
 
