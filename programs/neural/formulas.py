@@ -42,9 +42,11 @@ def formulas(images, count, symbols):
 
 
 def distorted(images):
-    """A little turned, stretched and moved, so that few images teach more."""
+    """Half of them a little turned, stretched and moved, so that few images teach more."""
     flat = images.flatten(0, 1)
-    maps = torch.eye(2, 3) + 0.08 * torch.randn(len(flat), 2, 3)
+    maps = torch.eye(2, 3) + 0.1 * torch.randn(len(flat), 2, 3) * torch.randint(
+        2, (len(flat), 1, 1)
+    )
     grid = nn.functional.affine_grid(maps, flat.shape, align_corners=False)
     return nn.functional.grid_sample(flat, grid, align_corners=False).reshape(images.shape)
 

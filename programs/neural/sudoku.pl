@@ -1,12 +1,17 @@
-% A solved Sudoku is 9 x 9 images of digits. No row, column or box has a digit twice.
+% A solved Sudoku is 9 x 9 images of digits. Each row, column and box has every digit once.
 
 nn(reader, [board(Row, Column)], D, [1,2,3,4,5,6,7,8,9]) :: digit(Row-Column, D).
 
-cell(Row-Column) :- between(0, 8, Row), between(0, 8, Column).
+within(row(R), R-_).
+within(column(C), _-C).
+within(box(B), R-C) :- B =:= R // 3 * 3 + C // 3.
 
-together(Row-_, Row-_).
-together(_-Column, _-Column).
-together(R1-C1, R2-C2) :- R1 // 3 =:= R2 // 3, C1 // 3 =:= C2 // 3.
+unit(Unit, Cells) :-
+    between(0, 8, N), member(Unit, [row(N), column(N), box(N)]),
+    findall(R-C, (between(0, 8, R), between(0, 8, C), within(Unit, R-C)), Cells).
 
-clash :- cell(A), cell(B), A @< B, together(A, B), digit(A, D), digit(B, D).
-solved :- \+ clash.
+% The cells have these digits, in some order.
+fill([], []).
+fill([Cell|Cells], Digits) :- digit(Cell, D), select(D, Digits, Rest), fill(Cells, Rest).
+
+complete(Unit) :- unit(Unit, Cells), fill(Cells, [1,2,3,4,5,6,7,8,9]).

@@ -2,7 +2,8 @@
 
     python programs/neural/sudoku.py [--labels 2] [--steps N] [--plot FILE]
 
-So many images of each digit have a label. The others are only known to fill solved boards.
+So many images of each digit have a label. The others are only known to fill solved boards. The
+loss adds up those of the 27 rows, columns and boxes, each of which is exact.
 """
 
 from copy import deepcopy
@@ -32,11 +33,12 @@ def train(steps, labels):
     truth = torch.cat([torch.full([len(each[:labels])], at) for at, each in enumerate(training)])
     reader = nn.Sequential(nn.Flatten(), nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 9))
     plain = deepcopy(reader)
-    model = NeuralModel(program("sudoku"), {"reader": reader}, logits=True, top_k=30)
+    model = NeuralModel(program("sudoku"), {"reader": reader}, logits=True)
+    complete = model.query("complete(Unit)")
     optimiser = torch.optim.Adam([*reader.parameters(), *plain.parameters()], lr=0.003)
     for step in range(1, steps + 1):
         known = sum(nn.functional.cross_entropy(each(labelled), truth) for each in (reader, plain))
-        rules = model.semantic_loss("solved", board=written(boards(4), training))
+        rules = -complete(board=written(boards(4), training)).mean()
         loss = descend(optimiser, known + 0.1 * rules)
         if is_time_to_test(step, steps):
             networks = {"with the rules": reader, "labels alone": plain}
@@ -44,7 +46,7 @@ def train(steps, labels):
 
 
 def main(arguments=None):
-    return run(train, __doc__, 2000, arguments, labels=2)
+    return run(train, __doc__, 1000, arguments, labels=2)
 
 
 if __name__ == "__main__":

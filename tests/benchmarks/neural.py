@@ -126,8 +126,12 @@ def kinship(length):
 
 
 def sudoku(_):
-    ours = source("sudoku"), "solved", {"top_k": 30}
-    peer = theirs(source("sudoku")), ["solved"] * BATCH
+    """One row of each board."""
+    ours = source("sudoku"), "complete(row(0))", {}
+    cells = ", ".join(f"0-{column}" for column in range(9))
+    text = theirs(source("sudoku")).replace("select(", "take(")
+    text += "take(X, [X|Rest], Rest). take(X, [Y|Ys], [Y|Rest]) :- take(X, Ys, Rest)."
+    peer = text, [f"fill([{cells}], {[*range(1, 10)]})"] * BATCH
     return ours, {"reader": network(64, 9)}, {"board": torch.rand(BATCH, 9, 9, 64)}, peer
 
 
