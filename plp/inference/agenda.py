@@ -29,6 +29,8 @@ _STEPS_IF_NARROW, _STEPS_IF_PLAIN = 200, 30
 # Queries get their first turns apart after so many steps together, or this share of the time.
 _HEAD_START, _HEAD_START_IN_TIME = 1 << 25, 0.2
 _STEPS_BETWEEN_TURNS = 1 << 21
+# Of the steps together, without a time limit or a ranking. Tuned on the public chemistry programs.
+_SHARE_APART_AT_LEISURE = 1 / 4
 # A query that is likely to fail waits for so many times its steps, and then gets that many more.
 _PATIENCE = 8
 _BATCH_GROWTH, _LEAST_BATCH_STEPS = 4, 1 << 17
@@ -49,6 +51,8 @@ class Agenda:
         self._context = context
         self._size = int(lineage.rules.count() + lineage.rules.literals.size + queries.size)
         self._credit = 0.0
+        is_in_a_hurry = context.budget.watch.timeout is not None or brackets.ranking.selects()
+        self.share_apart = 1.0 if is_in_a_hurry else _SHARE_APART_AT_LEISURE
         # The queries that were put off, each with the steps of its next turn, and what the
         # queries that failed depend on.
         self._waiting: deque[tuple[int, int]] = deque()
@@ -249,7 +253,7 @@ class _Turns:
             return False
         self._paid = spent
         if len(self._together) > 1:
-            agenda.advance(owed)
+            agenda.advance(owed * agenda.share_apart)
         self._assist(owed)
         left = len(agenda.brackets.open())
         has_lost_some = not all(map(agenda.brackets.is_contender, self._together))
