@@ -307,3 +307,8 @@ def test_a_table_of_facts_reads_as_single_facts_do():
     text = ":- use_module(library(pita)).\n:- pita.\n:- begin_lpad.\n{}\n:- end_lpad.\n"
     answers = plp.parse(text.format("\n".join(rows))).query("e(I, a)")
     assert [*answers.values()] == pytest.approx([0.5, 0.4, 0.5, 1], rel=1e-12)
+
+
+def test_the_library_may_be_quoted():
+    text = ":- use_module(library( 'pita' )).\n:- pita.\n:- begin_lpad.\na:0.3.\n:- end_lpad.\n"
+    assert plp.parse(text).probability("a") == 0.3

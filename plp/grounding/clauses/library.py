@@ -32,7 +32,7 @@ _FIRST_NAME: Final = r"(?m)^(?:'([^']+)'|(\w+))"
 def names_cplint(text: str) -> bool:
     """Whether the text may import cplint. It costs others less than to load its reader."""
     names = "|".join(CPLINT_ENGINES)
-    return "library" in text and re.search(rf"library\(\s*({names})\b", text) is not None
+    return "library" in text and re.search(rf"library\(\s*'?({names})\b", text) is not None
 
 
 def library_source(library: str) -> Source:

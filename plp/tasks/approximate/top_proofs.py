@@ -131,7 +131,7 @@ class KeptProofs:
 
 
 @final
-class _Agenda:
+class _Candidates:
     """A binary heap of candidates, the cheapest first. Each is a node, and two proofs to unite."""
 
     def __init__(self) -> None:
@@ -204,7 +204,7 @@ class ProofBeam:
         self._next_use: Final = Ints(graph.operands.size)
         self._proofs: Final = Rules()
         self._costs = vec[float]()
-        self._agenda: Final = _Agenda()
+        self._agenda: Final = _Candidates()
         # The literals of the proof in hand, and the choices of which it picks an outcome.
         self._held: Final = Marks(graph.literal_count)
         self._picked: Final = Marks(formula.choice_count())
