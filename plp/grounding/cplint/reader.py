@@ -40,11 +40,11 @@ def imported_engine(source: Source) -> str:
     """Which of cplint's inference libraries a directive imports, if any."""
     lexer, position = Lexer(source, STANDARD_OPERATORS), after_preamble(source.text)
     while (tokens := _clause_tokens(lexer, position))[0].kind != "EOF":
-        words, position = [token.value for token in tokens], tokens[-1].end
+        words, position = [str(token.value).strip("'") for token in tokens], tokens[-1].end
         if words[0] == ":-" and words[1] in ("use_module", "ensure_loaded"):
             for at, word in enumerate(words):
                 if word in CPLINT_ENGINES and words[at - 2 : at] == ["library", "("]:
-                    return str(word)
+                    return word
     return ""
 
 
