@@ -82,8 +82,10 @@ def constant_leaves(tape: Tape, choices: Choices, leaf_outcomes: Slots) -> Slots
 def answer_slots(tape: Tape, image: Slots, answers: QueryNodes) -> Slots:
     """The probability of each query, from the slots of a circuit's nodes."""
     nodes, roots = image[slots_of(answers.node)], image[slots_of(answers.root_node)]
+    if not answers.query_roots.size:
+        return nodes
     derivatives = tape.derivatives(image[slots_of(answers.query_roots)], ONE)
-    return tape.quotients(np.where(roots == ONE, nodes, derivatives[nodes]), roots)
+    return np.where(roots == ONE, nodes, tape.quotients(derivatives[nodes], roots))
 
 
 class VaryingCircuit:

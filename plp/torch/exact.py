@@ -11,12 +11,13 @@ from torch import Tensor
 from plp.arrays import Ints
 from plp.circuit.batch.schedule import scheduled
 from plp.circuit.batch.tape import Slots, Tape, slots_of
-from plp.circuit.circuit import ONE, ZERO
+from plp.circuit.circuit import ZERO
 from plp.errors import LimitError
 from plp.inference.conflict import impossible
 from plp.inference.context import Context
 from plp.inference.goals import blaming_evidence
 from plp.inference.marginals import compile_queries
+from plp.inference.varying import answer_slots
 from plp.limits import Budget
 from plp.lineage.literals import FALSE
 from plp.torch.function import TapeFunction
@@ -103,11 +104,7 @@ def _inference(
             raise impossible(lineage, grounding.evidence, context)
     leaves = np.append(weights, tape.constants(np.ones(2 * group.literals.size)))
     nodes = tape.include(circuit, leaves[slots_of(circuit.leaf_outcome)])
-    found, roots = nodes[slots_of(answers.node)], nodes[slots_of(answers.root_node)]
-    if answers.query_roots.size:
-        gradients = tape.derivatives(nodes[slots_of(answers.query_roots)], ONE)
-        found = np.where(roots == ONE, found, tape.quotients(gradients[found], roots))
-    return found, nodes[slots_of(answers.evidence_roots)]
+    return answer_slots(tape, nodes, answers), nodes[slots_of(answers.evidence_roots)]
 
 
 def _picked(tape: Tape, answers: Slots, side: int) -> Slots:

@@ -90,9 +90,8 @@ def described(
 
 def clauses_of(items: list[Value]) -> list[Value]:
     """The clauses for what is `described`. A table's numbers are neural labels without networks."""
-    clauses: list[Value] = [
-        Term(":-", Term("unknown", "fail"))
-    ]  # An example may have no such facts.
+    # An example may have no facts at all for a predicate.
+    clauses: list[Value] = [Term(":-", Term("unknown", "fail"))]
     for at, item in enumerate(items):
         table: Any = shaped(item, _TABLE, 3)
         if table is None:
@@ -103,13 +102,8 @@ def clauses_of(items: list[Value]) -> list[Value]:
         for number, row in enumerate(named.args[0]):
             head = Term(named.name, *(row if isinstance(row, list) else [row]), *output)
             inputs: list[Value] = [Term(_input_name(at, named.name), number)]
-            label = Term(
-                "nn",
-                LOGITS if kind == _LOGITS else PROBABILITIES,
-                inputs,
-                *output,
-                *[values][: len(output)],
-            )
+            network = LOGITS if kind == _LOGITS else PROBABILITIES
+            label = Term("nn", network, inputs, *([*output, values] if values else []))
             clauses.append(Term("::", label, head) if kind != _CERTAIN else head)
     return clauses
 

@@ -108,7 +108,7 @@ class TapeFunction:
 
         That takes a single output, and a wider type than the inputs' in which they cannot overflow.
         """
-        return self._sizes == [1] and inputs[0].is_cpu and _precision(inputs) == torch.float32
+        return self._sizes == [1] and inputs[0].is_cpu and precision(inputs) == torch.float32
 
     def values_and_gradients(
         self, rows: Rows, shapes: Shapes, inputs: Tensors, wanted: Wanted
@@ -147,7 +147,7 @@ class TapeFunction:
         self, schedule: Schedule, rows: Rows, shapes: Shapes, inputs: Tensors
     ) -> tuple[list[Tensor], Any]:
         """Run a schedule, and check the guards. Return the outputs, and the schedule's matrix."""
-        runs, dtype = zip(inputs, self._widths, strict=True), _precision(inputs)
+        runs, dtype = zip(inputs, self._widths, strict=True), precision(inputs)
         found: Any  # Of NumPy on the CPU, and of PyTorch elsewhere.
         if inputs[0].is_cpu:
             arrays = [_array(each).reshape(len(rows), width) for each, width in runs]
@@ -166,7 +166,7 @@ class TapeFunction:
         return _cut(found[:, :end], self._sizes, shapes, dtype, self._most), found
 
 
-def _precision(inputs: Tensors) -> torch.dtype:
+def precision(inputs: Tensors) -> torch.dtype:
     return torch.float64 if torch.float64 in [each.dtype for each in inputs] else torch.float32
 
 

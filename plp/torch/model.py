@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -123,8 +122,7 @@ class NeuralModel(nn.Module):
 
         def prepare(shape: Shape, rows: ExampleRows) -> tuple[Shape, ShapeGroup]:
             if shape.sum and shape.names:
-                digits = np.zeros((1, len(shape.sum.radices)), np.int64)
-                return shape, shape.digit_by_digit(digits, rows, call.context.budget)
+                return shape, shape.unlabelled_sum(rows, call.context.budget)
             return shape, shape.answers(False, rows, call.context.budget)
 
         [(shape, group)] = self._batcher.shapes.for_each(call, prepare, example)

@@ -13,6 +13,7 @@ from plp.grounding.sums import LABEL_DIGIT, LinearSum
 from plp.torch.batcher import ShapeBatcher, in_order
 from plp.torch.calls import Call, Method
 from plp.torch.exact import circuit_of
+from plp.torch.function import precision
 from plp.torch.inputs import ExampleRows
 from plp.torch.question import ShapeGroup
 from plp.torch.shape import Shape
@@ -34,8 +35,7 @@ def predict(batcher: ShapeBatcher, call: Call) -> Prediction:
 
     def prepare(shape: Shape, rows: ExampleRows) -> tuple[ShapeGroup, LinearSum | list[Any]]:
         if shape.sum and shape.names:
-            digits = np.zeros((len(rows.examples), len(shape.sum.radices)), np.int64)
-            return shape.digit_by_digit(digits, rows, budget), shape.sum
+            return shape.unlabelled_sum(rows, budget), shape.sum
         group, candidates = shape.candidates(rows, budget)
         if call.method == Method():
             circuit_of(group, True, call.context)
@@ -100,8 +100,7 @@ def _best_sums(total: LinearSum, group: ShapeGroup, call: Call) -> tuple[list[An
         floors[owners] = logs - _ROUNDING
         owners, prefixes, logs = _extended(total, group, call, _MOST_PREFIXES, floors)
     best = np.searchsorted(owners, np.arange(count))
-    kinds = [each.dtype for each in group.question.tensors(group.rows)]
-    dtype = torch.float64 if torch.float64 in kinds else torch.float32
+    dtype = precision(group.question.tensors(group.rows))
     labels = [total.value(prefixes[at].tolist()) if logs[at] > -np.inf else None for at in best]
     return labels, torch.from_numpy(logs[best]).to(dtype).to(group.rows.inputs.device)
 

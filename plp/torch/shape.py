@@ -103,6 +103,13 @@ class Shape:
         group, classes = self._classes(True, rows, budget)
         return group, classes.values
 
+    def unlabelled_sum(self, rows: ExampleRows, budget: Budget) -> ShapeGroup:
+        """For a sum without labels: its question, with stand-ins for their digits."""
+        assert self.sum is not None
+        return self.digit_by_digit(
+            self.sum.digits([self.sum.least] * len(rows.examples)), rows, budget
+        )
+
     def digit_by_digit(self, digits: np.ndarray, rows: ExampleRows, budget: Budget) -> ShapeGroup:
         """For a sum: one column, for the label that has these digits in each row."""
         total = self.sum
